@@ -12,7 +12,7 @@ import (
 
 const (
 	scheme = `[a-z][a-z0-9+.-]*:(?:\\*/){2}` // JSON may escape the slashes
-	quoted = `(?:[^"\\]|\\.)*`                // the inside of a quoted string
+	quoted = `(?:[^"\\]|\\.)*`               // the inside of a quoted string
 )
 
 var (
