@@ -1,0 +1,111 @@
+package egress
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const maxHeaderBytes = 256 << 10
+
+// Client returns a new HTTP client, with its own connections, that obeys g as
+// it is now. Keep and reuse it. It has no overall timeout, since a response may
+// be a stream: bound requests with their contexts.
+//
+// The client's Transport enforces the rules on addresses, schemes and
+// credentials, also when it is used alone. The client adds the rules on
+// redirects: at most ten, none from https to http, and none of the caller's
+// headers once a hop has left the first origin.
+func (g Guard) Client() *http.Client {
+	g.Allow = slices.Clone(g.Allow)
+	return &http.Client{
+		Transport:     &transport{guard: g, pools: map[poolKey]*http.Transport{}},
+		CheckRedirect: checkRedirect,
+	}
+}
+
+// A transport judges addresses when it opens a connection, so a request on a
+// pooled connection needs no lookup.
+type transport struct {
+	guard Guard
+
+	mu    sync.RWMutex
+	pools map[poolKey]*http.Transport
+}
+
+// A poolKey is all that a verdict depends on besides the host and port. Requests
+// that differ in it must not share connections: one that was opened for an
+// anonymous request may lead to a place where credentials must not go.
+type poolKey struct {
+	via           proxy
+	exposesSecret bool
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (tr *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	t, via, err := tr.guard.route(req)
+	if err != nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, err
+	}
+	return tr.pool(poolKey{via, t.exposesSecret}).RoundTrip(req)
+}
+
+// CloseIdleConnections is called by [http.Client.CloseIdleConnections].
+func (tr *transport) CloseIdleConnections() {
+	tr.mu.RLock()
+	defer tr.mu.RUnlock()
+	for _, pool := range tr.pools {
+		pool.CloseIdleConnections()
+	}
+}
+
+func (tr *transport) pool(key poolKey) *http.Transport {
+	tr.mu.RLock()
+	pool := tr.pools[key]
+	tr.mu.RUnlock()
+	if pool != nil {
+		return pool
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	if tr.pools[key] == nil {
+		tr.pools[key] = tr.guard.newPool(key)
+	}
+	return tr.pools[key]
+}
+
+func (g *Guard) newPool(key poolKey) *http.Transport {
+	open := func(ctx context.Context, address string, secure bool) (conn net.Conn, err error) {
+		t, err := parseHostPort(address)
+		if err != nil {
+			return nil, err
+		}
+		t.exposesSecret = key.exposesSecret
+		if key.via == (proxy{}) {
+			conn, err = g.connect(ctx, "tcp", t)
+		} else {
+			conn, err = g.connectVia(ctx, key.via, t)
+		}
+		if err != nil || !secure {
+			return conn, err
+		}
+		return g.handshake(ctx, conn, t, "h2", "http/1.1")
+	}
+	return &http.Transport{
+		DialContext:            func(ctx context.Context, _, address string) (net.Conn, error) { return open(ctx, address, false) },
+		DialTLSContext:         func(ctx context.Context, _, address string) (net.Conn, error) { return open(ctx, address, true) },
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: time.Minute}, // finds a dead connection under a quiet stream
+		MaxIdleConns:           4096,
+		MaxIdleConnsPerHost:    256,
+		IdleConnTimeout:        90 * time.Second,
+		ExpectContinueTimeout:  time.Second,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	}
+}
