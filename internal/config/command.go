@@ -1,0 +1,66 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func (r *reader) readCommand(e *entry, n *node) {
+	e.Command = fromHome(r.template(n.get("command")))
+	args := r.scalars(n.get("args"))
+	inShell := isShell(n.get("command").text)
+	for i, arg := range args {
+		if !r.ours && inShell && i > 0 && scriptFlag.MatchString(args[i-1].text) {
+			e.Args = append(e.Args, r.script(arg, e.Env))
+		} else {
+			e.Args = append(e.Args, r.template(arg))
+		}
+		inShell = inShell || isShell(arg.text) // as in docker run IMAGE sh -c
+	}
+	if e.Command == nil {
+		r.fail(n, `"command" must be text`)
+	}
+	if remote, ok := remoteArguments(e); ok {
+		r.readRemote(e, cmp.Or(n.get("args"), n), remote)
+		return
+	}
+	if e.Dir = r.path(n.get("cwd")); e.Dir == nil {
+		e.Dir = literal(r.dir)
+	}
+	e.Shared = r.flag(n.get("shared"))
+}
+
+// program returns the name of the program at path, on any system.
+func program(path string) string {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+}
+
+func isShell(path string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "ash", "ksh", "fish"}, program(path))
+}
+
+var (
+	scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
+	assignment = regexp.MustCompile(`(?:^|[;&|({\n]|\b(?:export|local|do|then) )\s*(\w+)=(\S?\S?\S?\w*)|\b(?:for|read(?: -r)?) (\w+)`)
+)
+
+// script reads a shell script in a client's file, which has no way to escape a
+// variable. Those that the script or the entry's env sets are the shell's.
+func (r *reader) script(n *node, env map[string]template) template {
+	own := map[string]bool{}
+	for _, m := range assignment.FindAllStringSubmatch(n.text, -1) {
+		passedOn := m[1] != "" && strings.Trim(m[2], `"'${`) == m[1] // TOKEN=${TOKEN} server
+		own[m[1]+m[3]] = !passedOn
+	}
+	d := r.dialect
+	if d == unknownDialect {
+		d = bracesDialect
+	}
+	return r.scan(n, d, func(name string) bool {
+		_, set := env[name]
+		return set || own[name]
+	})
+}

@@ -1,0 +1,111 @@
+// Package config reads the gateway's configuration from its own YAML file or
+// from an MCP client's JSON or TOML file, watches it for edits, and imports a
+// client's servers into the YAML.
+//
+// Every format takes the same three steps:
+//
+//	text  -> node    one tree with line numbers (yaml.go, json.go, toml.go)
+//	node  -> entry   one spelling of a server, variables unexpanded (entry.go)
+//	entry -> Server  variables expanded (resolve.go)
+//
+// [Import] stops at the entry and writes that, which is why it cannot copy a
+// secret out of the environment.
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Config is the result of loading a file.
+type Config struct {
+	// Servers is sorted by name.
+	Servers []Server
+	// Skipped has a sentence for each entry that was left out because it
+	// points at this gateway.
+	Skipped []string
+	Egress  Egress
+	// AllowedOrigins are browser origins, as scheme://host[:port] in lower
+	// case and without a default port.
+	AllowedOrigins []string
+	// AllowedHosts are further Host header names, in lower case, without a
+	// port or brackets.
+	AllowedHosts []string
+	// MaxMessageSize is in bytes.
+	MaxMessageSize int
+}
+
+// Default returns the configuration of a gateway that has no file.
+func Default() *Config { return &Config{MaxMessageSize: 64 << 20} }
+
+// DefaultPath returns where the gateway's own file lives, or "" if the user
+// has no home directory. Loading "" reports a missing file.
+func DefaultPath() string {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "mcp-gateway", "config.yaml")
+}
+
+// A Source is a file to load.
+type Source struct {
+	Path string
+	// Self holds this gateway's base URLs, such as "http://127.0.0.1:8080".
+	Self []string
+}
+
+// Load reads the file. A fault in it reads "file:line: cause" and quotes no
+// value. The error matches [io/fs.ErrNotExist] only if the file itself is
+// missing.
+func (s Source) Load() (*Config, error) { return s.load(snapshot{}) }
+
+func (s Source) load(files snapshot) (*Config, error) {
+	f, err := open(s.Path, files)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := f.settings()
+	if err != nil {
+		return nil, err
+	}
+	servers, skipped, err := s.servers(f)
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range servers {
+		cfg.Servers = append(cfg.Servers, server.Server)
+	}
+	slices.SortFunc(cfg.Servers, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
+	cfg.Skipped = skipped
+	return cfg, nil
+}
+
+// servers resolves the file's entries, in its order, and sets aside those that
+// point at this gateway.
+func (s Source) servers(f *file) (servers []resolved, skipped []string, err error) {
+	members, err := f.serverMembers()
+	if err != nil {
+		return nil, nil, err
+	}
+	taken := map[string]*node{}
+	for _, member := range members {
+		e := f.entry(member)
+		if e.fault != nil && f.ours {
+			return nil, nil, e.fault
+		}
+		server := f.resolve(e)
+		if s.isSelf(server) {
+			skipped = append(skipped, e.name+" is skipped because it points at this gateway")
+			continue
+		}
+		if first := taken[e.name]; first != nil {
+			return nil, nil, f.errorAt(member, "this server and the one on line %d would both be named %q; rename one", first.line, e.name)
+		}
+		taken[e.name] = member
+		servers = append(servers, server)
+	}
+	return servers, skipped, nil
+}

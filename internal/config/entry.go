@@ -1,0 +1,242 @@
+package config
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// An entry is one server as its file describes it, in the one spelling that
+// [Import] writes. Nothing in it comes from the environment.
+type entry struct {
+	name  string
+	fault error // why the entry is malformed, with its file and line
+
+	Type    string              `yaml:"type,omitempty"`
+	URL     template            `yaml:"url,omitempty"`
+	Headers map[string]template `yaml:"headers,omitempty"`
+
+	Command template            `yaml:"command,omitempty"`
+	Args    []template          `yaml:"args,omitempty,flow"`
+	Env     map[string]template `yaml:"env,omitempty"`
+	EnvFile template            `yaml:"envFile,omitempty"`
+	Dir     template            `yaml:"cwd,omitempty"`
+	Shared  bool                `yaml:"shared,omitempty"`
+
+	Disabled     bool          `yaml:"disabled,omitempty"`
+	Timeout      time.Duration `yaml:"timeout,omitempty"`
+	StartTimeout time.Duration `yaml:"start_timeout,omitempty"`
+	Include      toolList      `yaml:"includeTools,omitempty,flow"`
+	Exclude      toolList      `yaml:"excludeTools,omitempty,flow"`
+}
+
+type toolList []string
+
+// IsZero keeps an empty list, which offers nothing, from being omitted.
+func (l toolList) IsZero() bool { return l == nil }
+
+var entryKeys = []string{
+	"url", "headers", "type", "command", "args", "env", "envFile", "cwd", "shared",
+	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools",
+	// Clients' spellings of the same.
+	"httpUrl", "serverUrl", "transport", "transportType", "enabled", "tools",
+	"http_headers", "env_http_headers", "bearer_token_env_var", "env_vars",
+	"enabled_tools", "disabled_tools", "disabledTools",
+	// Clients' own settings, accepted so that a pasted block loads.
+	"alwaysAllow", "autoApprove", "trust", "name", "description", "icon", "source",
+	"dev", "gallery", "version", "required", "oauth", "auth", "authProviderType", "scopes",
+	"startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
+}
+
+// entry reads one member of a servers block.
+func (f *file) entry(n *node) entry {
+	e := entry{name: serverName(n.key)}
+	r := &reader{file: f, about: "server " + e.name + ": "}
+	r.members(n)
+	r.known(n, entryKeys...)
+
+	e.Disabled = r.flag(n.get("disabled")) || n.get("enabled") != nil && !r.flag(n.get("enabled")) ||
+		f.excluded[n.key] || f.allowed != nil && !f.allowed[n.key]
+	e.Timeout, e.StartTimeout = r.duration(n.get("timeout")), r.duration(n.get("start_timeout"))
+	r.readRestrictions(&e, n)
+	e.Env, e.EnvFile = r.environment(n), r.path(n.get("envFile"))
+
+	url := cmp.Or(given(n.get("httpUrl")), given(n.get("serverUrl")), given(n.get("url")))
+	if r.ours {
+		r.pick(n, "url", "httpUrl", "serverUrl")
+	}
+	command, transport := given(n.get("command")), r.transport(n)
+	switch {
+	case url == nil && command == nil:
+		r.fail(n, `it needs a "url" or a "command"`)
+	case url != nil && command != nil && (r.ours || transport == ""):
+		r.fail(n, `it has both a URL and a "command"; keep one`)
+	case url == nil || command != nil && transport == "stdio":
+		r.misplaced(n, "a URL", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
+		r.readCommand(&e, n)
+	default:
+		r.misplaced(n, "a command", "args", "cwd", "shared")
+		e.URL, e.Headers = r.template(url), r.headers(n)
+		if transport == "sse" {
+			e.Type = transport
+		}
+	}
+	if e.URL != nil {
+		r.finishURL(&e, cmp.Or(url, n.get("args")))
+	}
+	e.fault = r.err
+	return e
+}
+
+// given returns n unless it is empty, as forms that write every key leave it.
+func given(n *node) *node {
+	if n == nil || n.text == "" && len(n.items) == 0 {
+		return nil
+	}
+	return n
+}
+
+func (r *reader) misplaced(n *node, needs string, keys ...string) {
+	for _, key := range keys {
+		if r.ours && given(n.get(key)) != nil {
+			r.fail(n.get(key), "%q applies only to a server that has %s", key, needs)
+		}
+	}
+}
+
+// transport returns "stdio", "sse", "http", or "" if the entry does not say.
+func (r *reader) transport(n *node) string {
+	key := given(cmp.Or(n.get("type"), n.get("transport"), n.get("transportType")))
+	if key == nil {
+		return ""
+	}
+	switch name := strings.ToLower(strings.TrimSpace(key.text)); name {
+	case "sse":
+		return name
+	case "stdio", "local":
+		return "stdio"
+	case "http", "streamable-http", "streamable_http", "streamablehttp", "remote":
+		return "http"
+	}
+	if r.ours {
+		r.fail(key, "%q must be http, sse or stdio, or be left out", key.key)
+	}
+	return ""
+}
+
+func (r *reader) readRestrictions(e *entry, n *node) {
+	includeKeys := []string{"includeTools", "enabled_tools"}
+	if n.get("tools").is(list) { // Copilot's; Codex has a table of approvals here
+		includeKeys = append(includeKeys, "tools")
+	}
+	if include := r.pick(n, includeKeys...); include != nil {
+		e.Include = toolList{}
+		for _, tool := range r.scalars(include) {
+			name, _, _ := strings.Cut(tool.text, "(") // Gemini CLI allows name(arguments)
+			e.Include = append(e.Include, strings.TrimSpace(name))
+		}
+	}
+	for _, key := range []string{"excludeTools", "disabled_tools", "disabledTools"} {
+		for _, tool := range r.scalars(n.get(key)) {
+			e.Exclude = append(e.Exclude, strings.TrimSpace(tool.text))
+		}
+	}
+}
+
+func (r *reader) environment(n *node) map[string]template {
+	env := map[string]template{}
+	if names := n.get("env_vars"); r.expect(names, list, "a list") {
+		for _, item := range names.items {
+			name := r.variableName(cmp.Or(item.get("name"), item))
+			env[name] = variable(name)
+		}
+	}
+	for _, member := range r.members(n.get("env")) {
+		switch {
+		case member.key == "" || strings.ContainsAny(member.key, "=\x00"):
+			r.fail(member, `a name in "env" is not valid; write NAME: value`)
+		case member.kind == blank:
+			r.fail(member, `%s in "env" has no value; write "" for an empty one`, quoteKey(member.key))
+		case member.kind != null:
+			env[member.key] = r.template(member)
+		}
+	}
+	return env
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (r *reader) variableName(n *node) string {
+	name := r.text(n)
+	if !identifier.MatchString(name) {
+		r.fail(n, "expected the name of an environment variable, not its value")
+	}
+	return name
+}
+
+func (r *reader) headers(n *node) map[string]template {
+	headers := map[string]template{}
+	for _, member := range r.members(r.pick(n, "headers", "http_headers")) {
+		if _, twice := headers[http.CanonicalHeaderKey(member.key)]; twice {
+			r.fail(member, "the header %s is given twice", quoteKey(member.key))
+		}
+		if member.kind != null {
+			r.setHeader(headers, member, member.key, r.template(member))
+		}
+		if member.kind == blank {
+			r.fail(member, "a header has no value; write Name: value")
+		}
+	}
+	for _, member := range r.members(n.get("env_http_headers")) {
+		r.setHeader(headers, member, member.key, variable(r.variableName(member)))
+	}
+	if token := n.get("bearer_token_env_var"); token != nil {
+		headers["Authorization"] = variable(r.variableName(token)).withHead(part{text: "Bearer "})
+	}
+	return headers
+}
+
+func (r *reader) setHeader(headers map[string]template, at *node, name string, value template) {
+	if !httpguts.ValidHeaderFieldName(name) {
+		r.fail(at, "a header's name is not valid; write Name: value")
+	}
+	if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(value.String())) {
+		r.fail(at, "the header %s holds a line break or a control character", quoteKey(name))
+	}
+	headers[http.CanonicalHeaderKey(name)] = value
+}
+
+// finishURL spends the entry's env, which no process will receive, on the
+// variables in its URL and headers.
+func (r *reader) finishURL(e *entry, at *node) {
+	size := 0
+	fill := func(t template) template {
+		var parts []part
+		for _, p := range t {
+			value := e.Env[p.variable]
+			if value == nil {
+				value = template{p}
+			}
+			if size += len(value.String()); size > maxServerSize {
+				r.fail(at, "%v", errTooLarge)
+				return nil
+			}
+			parts = append(parts, value...)
+		}
+		return join(parts...)
+	}
+	e.URL = fill(e.URL)
+	for name, value := range e.Headers {
+		e.Headers[name] = fill(value)
+	}
+	e.Env = nil
+	if url, whole := e.URL.head(); whole {
+		if err := checkURL(strings.TrimSpace(url)); err != nil {
+			r.fail(at, "%v", err)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package config
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	defaultTimeout      = 10 * time.Minute
+	defaultURLStart     = 30 * time.Second
+	defaultCommandStart = 3 * time.Minute // npx and docker may have to download first
+)
+
+// A Server is one upstream, with its variables expanded. It has a URL or a
+// Command unless it is Disabled or has a Problem. An entry that did not change
+// loads to an equal Server by [reflect.DeepEqual].
+type Server struct {
+	// Name is 1 to 24 of a-z, 0-9 and -, derived from the entry's key alone.
+	Name string
+
+	URL    string
+	Header http.Header
+	// Transport is "sse" if the entry says so, else empty. It is only a hint.
+	Transport string
+
+	Command string
+	Args    []string
+	Env     map[string]string
+	// Dir is the absolute directory in which Command runs.
+	Dir string
+	// Shared gives all callers one child process.
+	Shared bool
+
+	Disabled bool
+	// Timeout limits a call that makes no progress.
+	Timeout time.Duration
+	// StartTimeout limits starting or connecting.
+	StartTimeout time.Duration
+
+	// IncludeTools and ExcludeTools are read through [Server.Offers]. A nil
+	// IncludeTools includes every tool; an empty one, none.
+	IncludeTools, ExcludeTools []string
+
+	// Secrets are the values to keep out of logs and errors, longest first.
+	Secrets []string
+	// Problem says why this server cannot start, and holds no secret. A
+	// disabled server has none.
+	Problem string
+}
+
+// Offers reports whether the entry's restrictions let tool through. An
+// exclusion wins, and ignores case as mcp-remote's does.
+func (s Server) Offers(tool string) bool {
+	includes := func(pattern string) bool { return match(pattern, tool) }
+	excludes := func(pattern string) bool { return match(strings.ToLower(pattern), strings.ToLower(tool)) }
+	return (s.IncludeTools == nil || slices.ContainsFunc(s.IncludeTools, includes)) &&
+		!slices.ContainsFunc(s.ExcludeTools, excludes)
+}
+
+// match reports whether name fits pattern, in which * stands for any text.
+func match(pattern, name string) bool {
+	piece, pattern, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return name == piece
+	}
+	name, ok := strings.CutPrefix(name, piece)
+	for ok {
+		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(name, piece)
+		}
+		_, name, ok = strings.Cut(name, piece)
+	}
+	return false
+}
