@@ -14,13 +14,15 @@ import (
 // It returns nil for nil and for [context.Canceled]: a caller that gives up is
 // no failure of the server.
 //
-// A *Failure in err's chain is returned as a copy with its text cleaned. An
-// error with the method
+// A *Failure in err's chain is returned as a copy with its text cleaned. Among
+// joined errors the most telling one gives the reason, and the request may have
+// run if any of them leaves that open.
 //
-//	BlockedHost() (allowEntry string)
+// A package can have its errors recognized without importing this one, by giving
+// them one of two methods:
 //
-// is a guard's refusal. Among joined errors the most telling one gives the
-// reason, and the request may have run if any of them leaves that open.
+//	BlockedHost() (allowEntry string) // a guard's refusal
+//	HTTPStatus() int                  // an HTTP answer, such as a proxy's to CONNECT
 func Classify(err error) *Failure { return Secrets(nil).Classify(err) }
 
 // Classify is like the function [Classify], and also masks the secrets.
@@ -32,6 +34,9 @@ func (s Secrets) Classify(err error) *Failure {
 		return nil
 	}
 	f, known := judge(err), s.spellings()
+	if !slices.Contains(byWeight, f.Reason) {
+		f.Reason = BadResponse
+	}
 	f.Detail = clean(f.Detail, known)
 	f.Remedy = known.mask(oneLine(f.Remedy))
 	f.AllowEntry = known.mask(oneLine(f.AllowEntry))
@@ -42,14 +47,14 @@ func (s Secrets) Classify(err error) *Failure {
 }
 
 // judge follows err's chain until it meets a verdict or a fork. The detail
-// that it returns is not yet clean.
+// is not yet clean, and the reason is empty if no link was recognized.
 func judge(err error) Failure {
-	f := Failure{Reason: BadResponse, MayHaveRun: true}
+	f := Failure{MayHaveRun: true}
 	var connecting, viaProxy bool
 	for link := err; link != nil; link = errors.Unwrap(link) {
 		switch e := link.(type) { //nolint:errorlint // The loop unwraps.
 		case *Failure:
-			return e.stated()
+			return *e
 		case interface{ Unwrap() []error }:
 			f = judgeAll(e.Unwrap(), f)
 		case *net.OpError:
@@ -71,15 +76,6 @@ func judge(err error) Failure {
 	}
 	f.Err = err
 	return f
-}
-
-// stated returns a copy of a Failure that was built elsewhere.
-func (f *Failure) stated() Failure {
-	c := *f
-	if !slices.Contains(byWeight, c.Reason) {
-		c.Reason = BadResponse
-	}
-	return c
 }
 
 // byWeight orders the reasons from the least telling to the most. A fallback's

@@ -16,10 +16,10 @@ const (
 	maxScan = 8 << 10
 )
 
-// clean makes text fit for [Failure.Detail]. Known secrets are masked twice:
-// flattening can alter a secret, and it can also join the pieces of one.
+// clean makes text fit for [Failure.Detail]. The order matters: flattening can
+// join the pieces of a secret, and cutting can make one unrecognizable.
 func clean(text string, known spellings) string {
-	text = known.mask(oneLine(known.mask(text)))
+	text = known.mask(oneLine(text))
 	text = cut(known.maskStump(text), maxScan)
 	return cut(maskCredentials(cutURLs(text)), MaxDetail)
 }

@@ -25,6 +25,9 @@ func (f *Failure) Describe(server string) string {
 	if !ok {
 		words = wording[BadResponse]
 	}
+	if f.Reason == Unreachable && f.MayHaveRun {
+		words.happened = "became unavailable"
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "Server %q %s", clean(server, nil), words.happened)
 	if f.Detail != "" {

@@ -26,6 +26,8 @@ func recognize(err error) (Failure, bool) {
 		return Failure{Reason: BlockedHost, AllowEntry: e.BlockedHost()}, true
 	case *StatusError:
 		return e.failure(), true
+	case interface{ HTTPStatus() int }:
+		return (&StatusError{Code: e.HTTPStatus()}).failure(), true
 	case *url.Error:
 		if e.Op == "parse" {
 			// The parser's own message quotes pieces of the URL, such as a password taken for a port.

@@ -25,15 +25,18 @@ var (
 	urlTail    = regexp.MustCompile(`\?[\w.%-]+=[^\s"]*|(\[redacted\])[/?][^\s"]*`)
 
 	jwt        = regexp.MustCompile(`eyJ[\w-]{8,}(?:\.[\w-]*)+|eyJ[\w-]{16,}`)
-	authScheme = regexp.MustCompile(`(?i)(\b(?:bearer|basic) )([^\s"',;)]*[^\s"',;).:])`)
-	secretPair = regexp.MustCompile(`(?i)((?:token|secret|pass(?:word|wd|phrase)?|pwd|key|auth|authorization|credential|signature|sig|session(?:[_-]?id)?|cookie)s?` +
+	authScheme = regexp.MustCompile(`(?i)(\b(?:bearer|basic) \\?["']?)([^\s"',;)]*[^\s"',;).:])`)
+	cookies    = regexp.MustCompile(`(?i)(cookie: )[^\s=]+=[^\s;]*(?:; ?[^\s=]+=[^\s;]*)*`)
+	secretPair = regexp.MustCompile(`(?i)((?:token|secret|pass(?:word|wd|phrase)?|pwd|key|auth|authorization|credential|signature|sig|session(?:[_-]?id)?|cookie)s?(?: provided)?` +
 		`\\?["']? ?(?:=>|[=:]) ?(?:(?:bearer|basic|token|apikey|bot) )?)` +
 		`("` + quoted + `"?|\\".*?(?:\\"|$)|'[^']*'?|[^\s"&,;)]+)`)
 
-	// Words that follow "Bearer" or "token:" in sentences, challenges and net's errors.
+	// Words that follow "Bearer" or "token:" in sentences, challenges and net's errors, and our own mask.
 	prose = regexp.MustCompile(`(?i)^(?:(?:tokens?|auth|authentication|authorization|credentials?|scheme|header|` +
-		`required|missing|expired|invalid|revoked|is|no|not|or|the|dial|context|permission)[.:]?|(?:realm|error|scope|resource_metadata)=)$`)
-	port = regexp.MustCompile(`^[\w-]+:\d{1,5}:?$`)
+		`required|missing|expired|invalid|revoked|is|no|not|or|the|dial|context|permission)[.:]?|(?:realm|error|scope|resource_metadata)=|\[redacted\]\W*)$`)
+	// Hosts with names such as "auth" are no labels: `auth:8443`, `"https://auth": EOF`.
+	hostPort = regexp.MustCompile(`^(?:auth|session):\d{1,5}:?$`)
+	inOrigin = regexp.MustCompile(`://[\w.-]*$`)
 )
 
 // textOf returns err's message with the URL of a request cut to its origin,
@@ -65,10 +68,11 @@ func origin(rawURL string) string {
 	return strings.ReplaceAll(m[1], `\`, "") + m[2]
 }
 
-// maskCredentials hides JWTs, Bearer and Basic credentials, and the values of
+// maskCredentials hides JWTs, cookies, Bearer and Basic credentials, and the values of
 // names that sound secret.
 func maskCredentials(text string) string {
 	text = jwt.ReplaceAllString(text, redacted)
+	text = cookies.ReplaceAllString(text, "${1}"+redacted)
 	return maskValues(secretPair, maskValues(authScheme, text))
 }
 
@@ -82,7 +86,7 @@ func maskValues(pair *regexp.Regexp, text string) string {
 		}
 		match, value := text[m[0]:m[1]], text[m[4]:m[5]]
 		b.WriteString(text[:m[4]])
-		if prose.MatchString(value) || port.MatchString(match) {
+		if prose.MatchString(value) || hostPort.MatchString(match) || inOrigin.MatchString(text[:m[0]]) {
 			text = text[m[4]:] // the word may itself be a label, as in "auth: token: abc"
 			continue
 		}

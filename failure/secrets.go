@@ -19,8 +19,8 @@ const (
 
 // Secrets are values that must not appear in text. Each is masked as it is and
 // in its URL-escaped, JSON-escaped and base64 forms. So are the lines of a value
-// that has several, and the credential in a value such as "Bearer abc123".
-// Values shorter than six bytes are ignored.
+// that has several, the credential in a value such as "Bearer abc123", and the
+// user info, path and query of a URL. Values shorter than six bytes are ignored.
 type Secrets []string
 
 // Mask replaces each secret in text with "[redacted]". It changes nothing else,
@@ -35,21 +35,26 @@ func (s Secrets) spellings() spellings {
 	for _, secret := range s {
 		for _, part := range parts(secret) {
 			if len(part) >= minSecret {
-				all = append(all, escapes(part)...)
+				for _, escaped := range escapes(part) {
+					all = append(all, escaped, oneLine(escaped))
+				}
 				all = append(all, base64s(part)...)
 			}
 		}
 	}
 	slices.Sort(all)
-	return slices.Compact(all)
+	return slices.DeleteFunc(slices.Compact(all), func(s string) bool { return len(s) < minSecret })
 }
 
 // parts returns a secret and the pieces of it that a server may echo alone.
 func parts(secret string) []string {
 	decoded, _ := url.PathUnescape(secret) // empty if it is not an escaped value
-	all := []string{secret, decoded, oneLine(secret)}
+	all := []string{secret, decoded}
 	for line := range strings.Lines(secret) {
 		all = append(all, strings.TrimSpace(line))
+	}
+	if u, err := url.Parse(secret); err == nil && u.Host != "" {
+		all = append(all, urlParts(u)...)
 	}
 	if words := strings.Fields(secret); len(words) == 2 {
 		all = append(all, words[1])
@@ -60,6 +65,21 @@ func parts(secret string) []string {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// urlParts returns the pieces of u that can hold a key.
+func urlParts(u *url.URL) []string {
+	password, _ := u.User.Password()
+	all := []string{u.User.Username(), password, u.Path, u.RawQuery}
+	for _, values := range u.Query() {
+		all = append(all, values...)
+	}
+	for segment := range strings.SplitSeq(u.Path, "/") {
+		if len(segment) >= 2*minSecret { // longer than words such as "message"
+			all = append(all, segment)
+		}
+	}
+	return all
 }
 
 var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)

@@ -1,9 +1,7 @@
 package failure
 
 import (
-	"encoding/json"
 	"io"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
@@ -20,12 +18,20 @@ type StatusError struct {
 	Code   int
 	Header http.Header
 	Body   []byte // the start of the body
+
+	sent Secrets // from the request, in case the body echoes it
 }
 
 // FromResponse makes an error of resp. It reads at most 16 KiB of the body, for
 // as long as the request's context allows. The caller still closes the body.
+//
+// If the body echoes the request's path, query or Authorization header, [Classify]
+// masks them.
 func FromResponse(resp *http.Response) *StatusError {
 	e := &StatusError{Code: resp.StatusCode, Header: resp.Header}
+	if req := resp.Request; req != nil && req.URL != nil {
+		e.sent = append(urlParts(req.URL), req.Header.Get("Authorization"))
+	}
 	if resp.Body != nil {
 		// The status is the news, even if the body breaks off.
 		e.Body, _ = io.ReadAll(io.LimitReader(resp.Body, maxBody))
@@ -46,8 +52,9 @@ func (e *StatusError) failure() Failure {
 		RetryAfter: retryAfter(e.Header),
 		MayHaveRun: e.Code < 400 || e.Code > 499,
 	}
-	if excerpt := e.excerpt(); excerpt != "" {
-		f.Detail += ": " + excerpt
+	if excerpt := oneLine(e.excerpt()); excerpt != "" {
+		sent := e.sent.spellings()
+		f.Detail += ": " + sent.maskStump(sent.mask(excerpt))
 	}
 	switch e.Code {
 	case http.StatusUnauthorized, http.StatusForbidden:
@@ -87,43 +94,4 @@ func retryAfter(h http.Header) time.Duration {
 		wait = at.Sub(now)
 	}
 	return min(max(wait, 0), maxRetryAfter)
-}
-
-// excerpt returns the part of the body that is worth showing.
-func (e *StatusError) excerpt() string {
-	body := strings.TrimSpace(string(e.Body))
-	if body == "" {
-		return ""
-	}
-	if message := jsonMessage(e.Body, 2); message != "" {
-		return message
-	}
-	declared, _, _ := mime.ParseMediaType(e.Header.Get("Content-Type"))
-	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(e.Body))
-	switch {
-	// Some frameworks label every plain string as HTML.
-	case sniffed == "text/html", strings.HasSuffix(declared, "html") && strings.Contains(body, "<"):
-		return "the answer is a web page"
-	case !strings.HasPrefix(sniffed, "text/"), strings.EqualFold(body, http.StatusText(e.Code)):
-		return ""
-	case len(e.Body) == maxBody:
-		return body + ellipsis
-	}
-	return body
-}
-
-// jsonMessage finds the message in an OAuth, JSON-RPC or RFC 9457 error, or in
-// one like them, looking through at most depth objects.
-func jsonMessage(data []byte, depth int) string {
-	var message string
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(data, &message) == nil || depth == 0 || json.Unmarshal(data, &fields) != nil {
-		return message
-	}
-	for _, name := range []string{"error_description", "message", "detail", "error", "title"} {
-		if message := jsonMessage(fields[name], depth-1); message != "" {
-			return message
-		}
-	}
-	return ""
 }
