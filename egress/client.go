@@ -46,14 +46,23 @@ type poolKey struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (tr *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	t, via, err := tr.guard.route(req)
+	key, err := tr.route(req)
 	if err != nil {
 		if req.Body != nil {
 			req.Body.Close()
 		}
 		return nil, err
 	}
-	return tr.pool(poolKey{via, t.exposesSecret}).RoundTrip(req)
+	return tr.pool(key).RoundTrip(req)
+}
+
+func (tr *transport) route(req *http.Request) (poolKey, error) {
+	t, err := tr.guard.checkRequest(req)
+	if err != nil {
+		return poolKey{}, err
+	}
+	via, err := tr.guard.proxyFor(req, t)
+	return poolKey{via, t.exposesSecret}, err
 }
 
 // CloseIdleConnections is called by [http.Client.CloseIdleConnections].

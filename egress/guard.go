@@ -33,8 +33,9 @@ type Guard struct {
 	RootCAs *x509.CertPool
 
 	// Proxy chooses the http or https proxy for a request, or nil for none.
-	// A nil Proxy reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY. The proxy may be
-	// on a private address. It is asked to CONNECT to the checked address.
+	// A nil Proxy reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY, once per process.
+	// The proxy may be on a private address. It is asked to CONNECT to the
+	// checked address.
 	Proxy func(*http.Request) (*url.URL, error)
 
 	// UnsafeProxyResolves hands host names to the proxy unresolved, so the
@@ -61,18 +62,23 @@ func IsPublicURL(ctx context.Context, raw string) bool {
 	return Guard{}.CheckURL(ctx, raw) == nil
 }
 
-// CheckURL returns the error with which g's client would refuse raw at this
-// moment, or fail to resolve it. It connects to nothing. DNS can change
-// afterwards, so use it for early feedback and fetch with [Guard.Client].
+// CheckURL returns a [*BlockedError] if g's client would refuse raw now, or the
+// resolver's error if its host has no address. It connects to nothing. DNS can
+// change afterwards, so use it for early feedback and fetch with [Guard.Client].
 func (g Guard) CheckURL(ctx context.Context, raw string) error {
 	u, err := ParseURL(raw)
 	if err != nil {
 		return err
 	}
 	req := (&http.Request{Method: http.MethodGet, URL: u, Host: u.Host, Header: http.Header{}}).WithContext(ctx)
-	t, via, err := g.route(req)
-	if err != nil || via != (proxy{}) && g.proxyResolves(t) {
+	t, err := g.checkRequest(req)
+	if err != nil {
 		return err
+	}
+	if g.proxyResolves(t) {
+		if via, err := g.proxyFor(req, t); err != nil || via != (proxy{}) {
+			return err
+		}
 	}
 	_, err = g.resolve(ctx, t)
 	return err
@@ -92,19 +98,16 @@ func (g Guard) DialContext(ctx context.Context, network, address string) (net.Co
 	return g.connect(ctx, network, t)
 }
 
-// route applies the rules that need no DNS, and returns the request's target
-// and its proxy, if any. It runs for every request, so it must not allocate.
-func (g *Guard) route(req *http.Request) (target, proxy, error) {
+// checkRequest applies the rules that need no address, and returns the
+// request's target. It runs for every request, so it must not allocate.
+func (g *Guard) checkRequest(req *http.Request) (target, error) {
 	t, err := parseTarget(req.URL)
-	if err != nil {
-		return t, proxy{}, err
+	if err != nil || req.URL.Scheme == "https" {
+		return t, err
 	}
-	if req.URL.Scheme == "http" {
-		if g.HTTPSOnly {
-			return t, proxy{}, &BlockedError{Host: t.host, Rule: "plain HTTP is turned off; use https"}
-		}
-		t.exposesSecret = hasCredentials(req)
+	if g.HTTPSOnly {
+		return t, &BlockedError{Host: t.host, Rule: "plain HTTP is turned off; use https"}
 	}
-	via, err := g.proxyFor(req, t)
-	return t, via, err
+	t.exposesSecret = hasCredentials(req)
+	return t, nil
 }

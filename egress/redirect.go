@@ -28,7 +28,7 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	if !slices.ContainsFunc(via, elsewhere) {
 		return nil
 	}
-	if isConfidential(req.Context()) && req.ContentLength != 0 {
+	if isConfidential(req.Context()) && req.Body != nil && req.Body != http.NoBody {
 		return &BlockedError{Host: next.host, Rule: "a confidential body may not follow a redirect to another origin"}
 	}
 	clear(req.Header) // with the Referer, since a URL can hold a key

@@ -86,7 +86,7 @@ func parseHost(host string) (target, error) {
 	}
 	if !strings.Contains(host, ":") {
 		name := strings.TrimSuffix(host, ".")
-		if err := checkName(name); err != nil {
+		if err := checkSpelling(name); err != nil {
 			return target{}, err
 		}
 		if !endsInNumber(name) {
@@ -103,9 +103,9 @@ func parseHost(host string) (target, error) {
 	return target{host: strings.ToLower(host), addr: addr}, nil
 }
 
-// checkName applies the lengths of RFC 1035 §2.3.4. Underscores are not
+// checkSpelling applies the lengths of RFC 1035 §2.3.4. Underscores are not
 // standard in host names, but container networks use them.
-func checkName(name string) error {
+func checkSpelling(name string) error {
 	if len(name) > 253 {
 		return errors.New("the host name is longer than 253 characters")
 	}
