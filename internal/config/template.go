@@ -85,6 +85,3 @@ func (t template) String() string {
 	}
 	return b.String()
 }
-
-// MarshalText is how [Import] writes a template.
-func (t template) MarshalText() ([]byte, error) { return []byte(t.String()), nil }

@@ -88,6 +88,16 @@ func render(entries []entry, indent string) string {
 	return b.String()
 }
 
+// MarshalYAML keeps a value on one line: a block scalar would take in the blank
+// lines that follow it in the file.
+func (t template) MarshalYAML() (any, error) {
+	text := t.String()
+	if strings.ContainsAny(text, "\n\u0085\u2028\u2029") {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}, nil
+	}
+	return text, nil
+}
+
 // encode has no error to report: its callers load what it wrote.
 func encode(value any) string {
 	var b strings.Builder
