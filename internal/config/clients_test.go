@@ -85,6 +85,20 @@ func TestMCPRemoteIsReadAsItsURL(t *testing.T) {
 	}
 }
 
+func TestCommandsAsPeopleTypeThem(t *testing.T) {
+	for command, want := range map[string][]string{
+		" npx ":              {"npx"},
+		"npx -y  @a/server":  {"npx", "-y", "@a/server"},
+		"/opt/My App/server": {"/opt/My App/server"},
+		"echo 'left as is'":  {"echo 'left as is'"},
+	} {
+		path := temp(t, "c.json", oneServer(`{"command": "`+command+`"}`))
+		s := only(t, path)
+		equal(t, append([]string{s.Command}, s.Args...), want)
+		importsFaithfully(t, path)
+	}
+}
+
 func TestMalformedEntryOfAClientFailsAlone(t *testing.T) {
 	for entry, want := range map[string]string{
 		`{}`:                        `it needs a "url" or a "command"`,

@@ -8,9 +8,9 @@ import (
 )
 
 func (r *reader) readCommand(e *entry, n *node) {
-	e.Command = fromHome(r.template(n.get("command")))
-	args := r.scalars(n.get("args"))
-	inShell := isShell(n.get("command").text)
+	command, args := commandWords(*n.get("command"), r.scalars(n.get("args")))
+	e.Command = fromHome(r.template(command))
+	inShell := isShell(command.text)
 	for i, arg := range args {
 		if !r.ours && inShell && i > 0 && scriptFlag.MatchString(args[i-1].text) {
 			e.Args = append(e.Args, r.script(arg, e.Env))
@@ -30,6 +30,22 @@ func (r *reader) readCommand(e *entry, n *node) {
 		e.Dir = literal(r.dir)
 	}
 	e.Shared = r.flag(n.get("shared"))
+}
+
+var plainCommandLine = regexp.MustCompile(`^[\w.-]+ [^"'|&;<>]+$`)
+
+// commandWords tidies a command as people type it: with spaces around it, or
+// as a whole line such as "npx -y server". A path that has a space stays whole.
+func commandWords(command node, args []*node) (*node, []*node) {
+	command.text = strings.TrimSpace(command.text)
+	if len(args) == 0 && plainCommandLine.MatchString(command.text) {
+		words := strings.Fields(command.text)
+		command.text = words[0]
+		for _, word := range words[1:] {
+			args = append(args, &node{kind: scalar, line: command.line, text: word})
+		}
+	}
+	return &command, args
 }
 
 // program returns the name of the program at path, on any system.

@@ -56,7 +56,7 @@ func readText(path string) contents {
 			return contents{err: inFile(path, errorAt(number, "the text is not UTF-8; save the file as UTF-8"))}
 		}
 	}
-	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	return contents{text: text, crlf: len(text) < len(data)}
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,9 @@ func open(path string, files snapshot) (*file, error) {
 		f.ours, f.dialect = true, gatewayDialect
 	}
 	if err != nil {
+		if at := strings.IndexRune(text, '\u00a0'); at >= 0 { // invisible, and common in text copied from a page
+			err = fmt.Errorf("%w (line %d has a no-break space; retype it)", err, indexLines(text).at(at))
+		}
 		return nil, inFile(path, err)
 	}
 	if !f.ours {

@@ -103,6 +103,7 @@ func TestErrorsGiveLineAndCauseButNoSecret(t *testing.T) {
 		{"json", "{\n\"a\": 1\n\"b\": 2}", `3: not valid JSON`},
 		{"json", "\n" + strings.Repeat("[", 8<<20), `2: values are nested more than 64 deep`},
 		{"json", strings.Repeat(" ", 16<<20+1), ` the file is larger than 16 MiB`},
+		{"toml", "[a]\nb =\u00a01", `(line 2 has a no-break space`},
 		{"toml", "[a]\nb = SECRET", `2: not valid TOML`},
 		{"toml", "[a]\nb = \"SECRET", `2: not valid TOML`},
 		{"toml", "[a]\nb = 1\nb = 2", `3: "b" is given twice, first on line 2`},
@@ -137,7 +138,7 @@ func TestFilesSavedOnWindowsLoadTheSame(t *testing.T) {
 		want := load(t, path)
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-		for _, saved := range []string{crlf, "\ufeff" + text, utf16} {
+		for _, saved := range []string{crlf, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + text, utf16} {
 			equal(t, load(t, write(t, path, saved)), want)
 		}
 	}
