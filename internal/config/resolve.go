@@ -78,7 +78,8 @@ func (x *expansion) resolveURL(s *Server, e entry) {
 		x.err = cmp.Or(x.err, errors.New("its URL is empty"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		value := strings.TrimSpace(x.expand(e.Headers[name]))
+		// A header copied from a web page may have a no-break space after "Bearer".
+		value := strings.TrimSpace(strings.ReplaceAll(x.expand(e.Headers[name]), "\u00a0", " "))
 		if !httpguts.ValidHeaderFieldValue(value) {
 			x.err = cmp.Or(x.err, fmt.Errorf("a variable puts a line break or a control character in the header %s", quoteKey(name)))
 		}

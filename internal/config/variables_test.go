@@ -86,6 +86,6 @@ func TestSecretsAreCollected(t *testing.T) {
 		"env": {"GITHUB_PAT": "secret-4", "DATABASE": "postgres://u:secret-5@db/x", "FILE_PATH": "/tmp/notes"}}`))).Secrets,
 		[]string{"secret-0", "secret-1", "secret-2", "secret-3", "secret-4", "secret-5"})
 	equal(t, only(t, temp(t, "c.yaml", oneServer(`{"url": "https://a.example/?key=secret-1&team=blue",
-		"headers": {"X-Custom": "Bearer secret-2", "Accept": "application/json"}}`))).Secrets,
+		"headers": {"X-Custom": "Bearer\u00a0secret-2", "Accept": "application/json"}}`))).Secrets,
 		[]string{"Bearer secret-2", "secret-1", "secret-2"})
 }
