@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"slices"
@@ -109,16 +107,6 @@ func (g *Guard) handshake(ctx context.Context, conn net.Conn, t target, protocol
 		return secure, nil
 	}
 	conn.Close()
-	if ctx.Err() != nil || isHangUp(err) {
-		// Unmarked, these would look like failures after the request was sent.
-		return nil, dialError(fmt.Errorf("TLS handshake: %w", err))
-	}
-	return nil, err
-}
-
-func isHangUp(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op == "read" || op.Op == "write" // a TLS alert is an OpError too
-	}
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	// Unmarked, this could pass for a failure after the request was sent.
+	return nil, dialError(fmt.Errorf("TLS handshake: %w", err))
 }

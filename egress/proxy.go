@@ -124,7 +124,17 @@ func (p proxy) requestTunnel(conn net.Conn, address string) error {
 		return err
 	}
 	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("refused with %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return proxyRefusal(resp.StatusCode)
 	}
 	return nil
 }
+
+// A proxyRefusal is the status with which a proxy turned CONNECT down.
+type proxyRefusal int
+
+func (r proxyRefusal) Error() string {
+	return fmt.Sprintf("refused with %d %s", int(r), http.StatusText(int(r)))
+}
+
+// HTTPStatus lets package failure tell a proxy's demand for credentials from an outage.
+func (r proxyRefusal) HTTPStatus() int { return int(r) }

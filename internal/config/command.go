@@ -30,6 +30,7 @@ func (r *reader) readCommand(e *entry, n *node) {
 		e.Dir = literal(r.dir)
 	}
 	e.Shared = r.flag(n.get("shared"))
+	e.Roots = r.flag(n.get("roots"))
 }
 
 var plainCommandLine = regexp.MustCompile(`^[\w.-]+ [^"'|&;<>]+$`)

@@ -15,6 +15,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -108,4 +109,11 @@ func (s Source) servers(f *file) (servers []resolved, skipped []string, err erro
 		servers = append(servers, server)
 	}
 	return servers, skipped, nil
+}
+
+// Equal reports whether two loads gave the same configuration.
+func (c *Config) Equal(other *Config) bool {
+	a, b := *c, *other
+	a.Egress, b.Egress = Egress{}, Egress{}
+	return c.Egress.Equal(other.Egress) && reflect.DeepEqual(a, b)
 }

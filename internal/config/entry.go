@@ -26,6 +26,7 @@ type entry struct {
 	EnvFile template            `yaml:"envFile,omitempty"`
 	Dir     template            `yaml:"cwd,omitempty"`
 	Shared  bool                `yaml:"shared,omitempty"`
+	Roots   bool                `yaml:"roots,omitempty"`
 
 	Disabled     bool          `yaml:"disabled,omitempty"`
 	Timeout      time.Duration `yaml:"timeout,omitempty"`
@@ -40,7 +41,7 @@ type toolList []string
 func (l toolList) IsZero() bool { return l == nil }
 
 var entryKeys = []string{
-	"url", "headers", "type", "command", "args", "env", "envFile", "cwd", "shared",
+	"url", "headers", "type", "command", "args", "env", "envFile", "cwd", "shared", "roots",
 	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools",
 	// Clients' spellings of the same.
 	"httpUrl", "serverUrl", "transport", "transportType", "enabled", "tools",
@@ -79,7 +80,7 @@ func (f *file) entry(n *node) entry {
 		r.misplaced(n, "a URL", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
 		r.readCommand(&e, n)
 	default:
-		r.misplaced(n, "a command", "args", "cwd", "shared")
+		r.misplaced(n, "a command", "args", "cwd", "shared", "roots")
 		e.URL, e.Headers = r.template(url), r.headers(n)
 		if transport == "sse" {
 			e.Type = transport

@@ -27,6 +27,7 @@ mcpServers:
     args: []
     cwd: sub
     shared: yes
+    roots: true
     timeout: 90 s
     start_timeout: 1m30s
     autoApprove: [x]
@@ -39,7 +40,7 @@ mcpServers:
 			Name: "b", Command: "go", Args: []string{"007", "1.10", "no", "0x1F", "", "null", "2001-01-01"}, Env: env,
 			Dir: dir, Timeout: 10 * time.Minute, StartTimeout: 3 * time.Minute,
 		},
-		{Name: "c", Command: "go", Env: env, Dir: filepath.Join(dir, "sub"), Shared: true, Timeout: 90 * time.Second, StartTimeout: 90 * time.Second},
+		{Name: "c", Command: "go", Env: env, Dir: filepath.Join(dir, "sub"), Shared: true, Roots: true, Timeout: 90 * time.Second, StartTimeout: 90 * time.Second},
 	})
 }
 

@@ -31,7 +31,7 @@ type resolved struct {
 // resolve expands an entry's variables.
 func (f *file) resolve(e entry) resolved {
 	s := Server{
-		Name: e.name, Transport: e.Type, Disabled: e.Disabled, Shared: e.Shared,
+		Name: e.name, Transport: e.Type, Disabled: e.Disabled, Shared: e.Shared, Roots: e.Roots,
 		Timeout:      cmp.Or(e.Timeout, defaultTimeout),
 		StartTimeout: cmp.Or(e.StartTimeout, defaultURLStart),
 		IncludeTools: e.Include, ExcludeTools: e.Exclude,

@@ -32,6 +32,9 @@ type Server struct {
 	Dir string
 	// Shared gives all callers one child process.
 	Shared bool
+	// Roots lets clients' roots reach Command, where they replace a file
+	// server's configured directories.
+	Roots bool
 
 	Disabled bool
 	// Timeout limits a call that makes no progress.
