@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"fmt"
+	"io"
+	"math/bits"
+	"sync"
+)
+
+// DefaultMaxSize is the usual limit on one message, in bytes.
+const DefaultMaxSize = 64 << 20
+
+// A TooLargeError reports a message over the size limit.
+type TooLargeError struct{ Limit int }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("the message is larger than the limit of %d bytes", e.Limit)
+}
+
+// A Buffer is reusable memory for one message. Allocating it afresh would be
+// most of the cost of forwarding a large one.
+type Buffer struct{ B []byte }
+
+// pools[i] holds buffers of at least 1<<i bytes. Larger ones are not kept.
+var pools [25]sync.Pool
+
+// NewBuffer returns an empty buffer with room for size bytes.
+func NewBuffer(size int) *Buffer {
+	class := bits.Len(uint(max(size, 1024) - 1))
+	if class >= len(pools) {
+		return &Buffer{make([]byte, 0, size)}
+	}
+	if b, ok := pools[class].Get().(*Buffer); ok {
+		return b
+	}
+	return &Buffer{make([]byte, 0, 1<<class)}
+}
+
+// Release gives the memory back. Nothing parsed from it may be used
+// afterwards. Releasing is optional, and a nil buffer is ignored.
+func (b *Buffer) Release() {
+	if b == nil {
+		return
+	}
+	if class := bits.Len(uint(cap(b.B))) - 1; class >= 0 && class < len(pools) {
+		b.B = b.B[:0]
+		pools[class].Put(b)
+	}
+}
+
+// grow makes room for n more bytes.
+func (b *Buffer) grow(n int) {
+	if cap(b.B)-len(b.B) < n {
+		other := NewBuffer(max(len(b.B)+n, 2*cap(b.B)))
+		b.B, other.B = append(other.B, b.B...), b.B
+		other.Release()
+	}
+}
+
+// ReadAll reads r to its end, up to limit bytes. Length is the length that the
+// peer announced, or -1.
+func ReadAll(r io.Reader, length int64, limit int) (*Buffer, error) {
+	if length > int64(limit) {
+		return nil, &TooLargeError{limit}
+	}
+	// An announcement alone earns at most 1 MiB.
+	b := NewBuffer(int(min(length+1, 1<<20)))
+	for {
+		b.grow(1)
+		n, err := r.Read(b.B[len(b.B):cap(b.B)])
+		b.B = b.B[:len(b.B)+n]
+		if len(b.B) > limit {
+			err = &TooLargeError{limit}
+		}
+		if err == io.EOF {
+			return b, nil
+		} else if err != nil {
+			b.Release()
+			return nil, err
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// Headers of Streamable HTTP, in canonical form.
+const (
+	HeaderVersion = "Mcp-Protocol-Version"
+	HeaderSession = "Mcp-Session-Id"
+	HeaderMethod  = "Mcp-Method"
+	HeaderName    = "Mcp-Name"
+)
+
+// SubjectKey returns the parameter that says what a method acts on, and that
+// Mcp-Name repeats. It is "" for a method without one.
+func SubjectKey(method string) string {
+	switch method {
+	case "tools/call", "prompts/get":
+		return "name"
+	case "resources/read":
+		return "uri"
+	case "tasks/get", "tasks/update", "tasks/cancel":
+		return "taskId"
+	}
+	return ""
+}
+
+const encodedPrefix, encodedSuffix = "=?base64?", "?="
+
+func isEncoded(s string) bool {
+	return strings.HasPrefix(s, encodedPrefix) && strings.HasSuffix(s[len(encodedPrefix):], encodedSuffix)
+}
+
+func notPrintable(r rune) bool { return r < ' ' || r > '~' }
+
+// EncodeHeader returns s as the value of an Mcp-Name or Mcp-Param header.
+func EncodeHeader(s string) string {
+	if isEncoded(s) || s != strings.Trim(s, " ") || strings.ContainsFunc(s, notPrintable) {
+		return encodedPrefix + base64.StdEncoding.EncodeToString([]byte(s)) + encodedSuffix
+	}
+	return s
+}
+
+// DecodeHeader undoes EncodeHeader, and reports whether the value was valid.
+func DecodeHeader(value string) (string, bool) {
+	if !isEncoded(value) {
+		return value, !strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && notPrintable(r) })
+	}
+	s, err := base64.StdEncoding.DecodeString(value[len(encodedPrefix) : len(value)-len(encodedSuffix)])
+	return string(s), err == nil
+}
+
+// A Mirror is a tool argument that x-mcp-header copies into a header.
+type Mirror struct {
+	Header string
+	Path   []string
+}
+
+// argument returns the mirrored value, or nil if it has no header form.
+func (m Mirror) argument(arguments Object) Value {
+	if v := arguments.At(m.Path...); !IsNull(v) && !IsObject(v) && !IsArray(v) {
+		return v
+	}
+	return nil
+}
+
+// Value returns the header's value for a call, and false if it is to be left out.
+func (m Mirror) Value(arguments Object) (string, bool) {
+	v := m.argument(arguments)
+	if IsString(v) {
+		return EncodeHeader(Text(v)), true
+	}
+	if n, err := strconv.ParseFloat(string(v), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+		return strconv.FormatInt(int64(n), 10), true // 42.0 and 4.2e1 are 42
+	}
+	return string(v), v != nil
+}
+
+// Matches reports whether a request's header agrees with its arguments.
+func (m Mirror) Matches(header http.Header, arguments Object) bool {
+	v, values := m.argument(arguments), header[m.Header]
+	if v == nil || len(values) != 1 {
+		return v == nil && len(values) == 0
+	}
+	got, ok := DecodeHeader(values[0])
+	if IsString(v) {
+		return ok && got == Text(v)
+	}
+	a, errA := strconv.ParseFloat(got, 64)
+	b, errB := strconv.ParseFloat(string(v), 64)
+	return ok && (got == string(v) || errA == nil && errB == nil && a == b)
+}
+
+// MaxSchemaDepth is the deepest nesting of subschemas that is looked into.
+const MaxSchemaDepth = 64
+
+// Mirrors returns the x-mcp-header annotations of a tool's input schema. An
+// error means that the specification has clients reject the tool.
+func Mirrors(schema Value) ([]Mirror, error) {
+	var found []Mirror
+	err := findMirrors(&found, schema, nil, 0)
+	return found, err
+}
+
+// findMirrors walks a subschema. It is reachable through properties alone if
+// its path is as long as its depth.
+func findMirrors(found *[]Mirror, schema Value, path []string, depth int) error {
+	if !bytes.Contains(schema, []byte(`"x-mcp-header"`)) {
+		return nil
+	}
+	if depth > MaxSchemaDepth {
+		return fmt.Errorf("x-mcp-header is nested more than %d deep", MaxSchemaDepth)
+	}
+	o := Members(schema)
+	var errs []error
+	for _, m := range o {
+		var others []Value
+		switch m.Name {
+		case "x-mcp-header":
+			errs = append(errs, addMirror(found, o, path, depth))
+		case "properties":
+			for _, property := range Members(m.Value) {
+				errs = append(errs, findMirrors(found, property.Value, append(path, property.Name), depth+1))
+			}
+		case "patternProperties", "dependentSchemas", "$defs", "definitions":
+			for _, entry := range Members(m.Value) {
+				others = append(others, entry.Value)
+			}
+		case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
+			"additionalProperties", "unevaluatedProperties", "propertyNames",
+			"allOf", "anyOf", "oneOf", "not", "if", "then", "else":
+			others = append(Elements(m.Value), m.Value)
+		}
+		for _, other := range others {
+			errs = append(errs, findMirrors(found, other, nil, depth+1))
+		}
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+func addMirror(found *[]Mirror, property Object, path []string, depth int) error {
+	const maxMirrors = 100
+	name := property.Text("x-mcp-header")
+	header := http.CanonicalHeaderKey("Mcp-Param-" + name)
+	types := append(Texts(property.Get("type")), property.Text("type"))
+	types = slices.DeleteFunc(types, func(t string) bool { return t == "" || t == "null" })
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("x-mcp-header %.64q is not a header name", name)
+	case depth == 0 || len(path) != depth:
+		return fmt.Errorf("x-mcp-header %.64q is not on a plain property", name)
+	case len(types) != 1 || !slices.Contains([]string{"string", "integer", "boolean"}, types[0]):
+		return fmt.Errorf("x-mcp-header %.64q is not on a string, integer or boolean", name)
+	case slices.ContainsFunc(*found, func(m Mirror) bool { return m.Header == header }):
+		return fmt.Errorf("x-mcp-header %.64q is used twice", name)
+	case len(*found) == maxMirrors:
+		return fmt.Errorf("x-mcp-header is used more than %d times", maxMirrors)
+	}
+	*found = append(*found, Mirror{header, slices.Clone(path)})
+	return nil
+}

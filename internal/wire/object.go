@@ -1,0 +1,181 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxMembers is the most members in an object that is split into an Object.
+// Values inside it, such as a tool's arguments, have no such limit.
+const MaxMembers = 100_000
+
+// A Member is one name and value of an Object.
+type Member struct {
+	Name  string
+	Value Value
+}
+
+// An Object is a JSON object split into its members, in their order. Its
+// methods never change it. The zero value is empty.
+type Object []Member
+
+// ParseObject validates data and splits it. The values share data's memory.
+func ParseObject(data []byte) (Object, error) {
+	s := scanner{data: data}
+	o, err := s.members()
+	if err != nil {
+		return nil, err
+	}
+	return o, s.end()
+}
+
+// Members splits a JSON object, and returns nil for any other value.
+func Members(v Value) Object {
+	if !IsObject(v) {
+		return nil
+	}
+	o, _ := ParseObject(v)
+	return o
+}
+
+func (s *scanner) members() (Object, error) {
+	if s.peek() != '{' {
+		return nil, s.fail("expected an object")
+	}
+	o := make(Object, 0, 4)
+	err := s.object(func(name []byte) error {
+		if len(o) == MaxMembers {
+			return s.refuse(fmt.Sprintf("more than %d members", MaxMembers))
+		}
+		value, err := s.value()
+		o = append(o, Member{string(name), value})
+		return err
+	})
+	return o, err
+}
+
+// Get returns the named member's value, or nil. Where a name repeats, the last
+// counts, as it does in JavaScript, Python and Go.
+func (o Object) Get(name string) Value {
+	for _, m := range slices.Backward(o) {
+		if m.Name == name {
+			return m.Value
+		}
+	}
+	return nil
+}
+
+// Text returns the named member if it is a string, and otherwise "".
+func (o Object) Text(name string) string { return Text(o.Get(name)) }
+
+// Object returns the named member if it is an object, and otherwise nil.
+func (o Object) Object(name string) Object { return Members(o.Get(name)) }
+
+// At returns the value at the end of a path through nested objects, or nil.
+func (o Object) At(path ...string) Value {
+	for _, name := range path[:len(path)-1] {
+		o = o.Object(name)
+	}
+	return o.Get(path[len(path)-1])
+}
+
+// With returns a copy of o in which the named member has the given value. An
+// existing member keeps its place, and a nil value removes it.
+func (o Object) With(name string, value Value) Object {
+	if value == nil {
+		return o.Without(name)
+	}
+	out := make(Object, 0, len(o)+1)
+	for _, m := range o {
+		switch {
+		case m.Name != name:
+			out = append(out, m)
+		case value != nil:
+			out, value = append(out, Member{name, value}), nil
+		}
+	}
+	if value != nil {
+		out = append(out, Member{name, value})
+	}
+	return out
+}
+
+// WithDefault returns o with the named member set, unless it has one already.
+func (o Object) WithDefault(name string, value Value) Object {
+	if !IsNull(o.Get(name)) {
+		return o
+	}
+	return o.With(name, value)
+}
+
+// Without returns o less the named members.
+func (o Object) Without(names ...string) Object {
+	named := func(m Member) bool { return slices.Contains(names, m.Name) }
+	if !slices.ContainsFunc(o, named) {
+		return o
+	}
+	return slices.DeleteFunc(slices.Clone(o), named)
+}
+
+// JSON returns o encoded, in memory of its own.
+func (o Object) JSON() Value { return o.appendTo(make(Value, 0, o.size())) }
+
+// MarshalJSON implements json.Marshaler.
+func (o Object) MarshalJSON() ([]byte, error) { return o.JSON(), nil }
+
+// optionalJSON is JSON, but absent for an empty object.
+func (o Object) optionalJSON() Value {
+	if len(o) == 0 {
+		return nil
+	}
+	return o.JSON()
+}
+
+// WithMeta returns o with the given _meta, or with none if meta is empty.
+func (o Object) WithMeta(meta Object) Object { return o.With("_meta", meta.optionalJSON()) }
+
+// size is the encoded length, unless a name needs escapes.
+func (o Object) size() int {
+	n := 2
+	for _, m := range o {
+		n += len(m.Name) + len(m.Value) + 4
+	}
+	return n
+}
+
+func (o Object) appendTo(dst []byte) []byte {
+	dst = append(dst, '{')
+	for i, m := range o {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(appendString(dst, m.Name), ':')
+		dst = append(dst, m.Value...)
+	}
+	return append(dst, '}')
+}
+
+// CheckCase refuses a member whose name differs from one of the given names
+// only by case. Go's encoding/json, among others, would take it for that
+// field, and so act on another value than the one that was routed.
+func (o Object) CheckCase(names ...string) error {
+	for _, m := range o {
+		if err := checkCase(m.Name, names); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkCase(name string, names []string) error {
+	if slices.Contains(names, name) {
+		return nil
+	}
+	for _, want := range names {
+		if strings.EqualFold(name, want) {
+			return fmt.Errorf("key %q differs from %q only by case", name, want)
+		}
+	}
+	return nil
+}

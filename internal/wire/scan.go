@@ -1,0 +1,285 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+)
+
+// MaxDepth is the deepest nesting of objects and arrays in one message.
+const MaxDepth = 1000
+
+// A SyntaxError reports JSON that is malformed or cannot be read in one way only.
+type SyntaxError struct {
+	Offset  int
+	Problem string
+
+	wellFormed bool // it breaks a rule or a limit, but not the grammar
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("invalid JSON at byte %d: %s", e.Offset, e.Problem)
+}
+
+// A scanner walks JSON (RFC 8259) without decoding it. Each method starts at
+// the first byte of what it reads and stops just after the last.
+type scanner struct {
+	data  []byte
+	pos   int
+	depth int
+
+	unique bool     // refuse an object that repeats a name
+	names  [][]byte // the names seen so far in each open object
+}
+
+func (s *scanner) fail(problem string) error {
+	if s.pos >= len(s.data) {
+		problem = "unexpected end"
+	}
+	return &SyntaxError{Offset: s.pos, Problem: problem}
+}
+
+func (s *scanner) refuse(problem string) error {
+	return &SyntaxError{Offset: s.pos, Problem: problem, wellFormed: true}
+}
+
+// peek skips white space and returns the next byte, or 0 at the end.
+func (s *scanner) peek() byte {
+	for ; s.pos < len(s.data); s.pos++ {
+		if c := s.data[s.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+			return c
+		}
+	}
+	return 0
+}
+
+// end checks that only white space remains.
+func (s *scanner) end() error {
+	if s.peek(); s.pos < len(s.data) {
+		return s.fail("text after the value")
+	}
+	return nil
+}
+
+// value reads any value and returns its bytes.
+func (s *scanner) value() (Value, error) {
+	s.peek()
+	start := s.pos
+	err := s.skip()
+	return s.data[start:s.pos:s.pos], err
+}
+
+func (s *scanner) skip() error {
+	switch s.peek() {
+	case '"':
+		_, err := s.string()
+		return err
+	case '{':
+		return s.object(nil)
+	case '[':
+		return s.array(nil)
+	case 't':
+		return s.literal("true")
+	case 'f':
+		return s.literal("false")
+	case 'n':
+		return s.literal("null")
+	}
+	return s.number()
+}
+
+// open enters an object or array, and reports whether it has any content.
+func (s *scanner) open(closer byte) (more bool, err error) {
+	if s.depth == MaxDepth {
+		return false, s.refuse(fmt.Sprintf("nested more than %d deep", MaxDepth))
+	}
+	if s.pos++; s.peek() == closer {
+		s.pos++
+		return false, nil
+	}
+	s.depth++
+	return true, nil
+}
+
+// next reads what follows a member or element, and reports whether another comes.
+func (s *scanner) next(closer byte) (more bool, err error) {
+	switch s.peek() {
+	case ',':
+		s.pos++
+		return true, nil
+	case closer:
+		s.pos++
+		s.depth--
+		return false, nil
+	}
+	return false, s.fail(fmt.Sprintf("expected ',' or %q", closer))
+}
+
+// array reads an array. The function, unless nil, must consume each element.
+func (s *scanner) array(element func() error) error {
+	more, err := s.open(']')
+	for ; more; more, err = s.next(']') {
+		if element == nil {
+			err = s.skip()
+		} else {
+			err = element()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// object reads an object. The function, unless nil, gets each decoded name and
+// must consume its value.
+func (s *scanner) object(member func(name []byte) error) error {
+	seen := nameSet{first: len(s.names)}
+	more, err := s.open('}')
+	for ; more; more, err = s.next('}') {
+		if s.peek() != '"' {
+			return s.fail("expected a name in quotes")
+		}
+		start := s.pos
+		escaped, err := s.string()
+		if err != nil {
+			return err
+		}
+		name := s.data[start+1 : s.pos-1]
+		if escaped {
+			name = unescape(s.data[start:s.pos])
+		}
+		if s.unique && !seen.add(s, name) {
+			return s.refuse(fmt.Sprintf("duplicate key %.64q", string(name)))
+		}
+		if s.peek() != ':' {
+			return s.fail("expected ':'")
+		}
+		s.pos++
+		if member == nil {
+			err = s.skip()
+		} else {
+			err = member(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.names = s.names[:seen.first]
+	return err
+}
+
+// A nameSet holds one object's names: on the scanner's stack while they are
+// few, then in a map, so that a huge object still takes linear time.
+type nameSet struct {
+	first int
+	many  map[string]struct{}
+}
+
+// add reports whether name is new.
+func (n *nameSet) add(s *scanner, name []byte) bool {
+	few := s.names[n.first:]
+	for _, other := range few {
+		if bytes.Equal(name, other) {
+			return false
+		}
+	}
+	if len(few) < 32 {
+		s.names = append(s.names, name)
+		return true
+	}
+	if n.many == nil {
+		n.many = map[string]struct{}{}
+	}
+	before := len(n.many)
+	n.many[string(name)] = struct{}{}
+	return len(n.many) > before
+}
+
+// string reads a string and reports whether it holds an escape. Nearly all of
+// a large message is string content, so this looks at eight bytes at a time.
+func (s *scanner) string() (escaped bool, err error) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	data, i := s.data, s.pos+1
+	for {
+		for i+8 <= len(data) {
+			// A byte's high bit is set where it is a quote, a backslash or a
+			// control character. Only the lowest such bit is exact.
+			w := binary.LittleEndian.Uint64(data[i:])
+			special := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs
+			if special != 0 {
+				i += bits.TrailingZeros64(special) / 8
+				break
+			}
+			i += 8
+		}
+		switch {
+		case i >= len(data) || data[i] < ' ':
+			s.pos = i
+			return false, s.fail("control character in a string")
+		case data[i] == '"':
+			s.pos = i + 1
+			return escaped, nil
+		case data[i] != '\\':
+			i++
+		case i+1 < len(data) && shortEscape[data[i+1]]:
+			i, escaped = i+2, true
+		case i+5 < len(data) && data[i+1] == 'u' && hex[data[i+2]] && hex[data[i+3]] && hex[data[i+4]] && hex[data[i+5]]:
+			i, escaped = i+6, true
+		default:
+			s.pos = i
+			return false, s.fail("invalid escape")
+		}
+	}
+}
+
+var shortEscape, hex = byteSet(`"\/bfnrt`), byteSet("0123456789abcdefABCDEF")
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
+}
+
+func (s *scanner) literal(word string) error {
+	if !bytes.HasPrefix(s.data[s.pos:], []byte(word)) {
+		return s.fail("expected a value")
+	}
+	s.pos += len(word)
+	return nil
+}
+
+func (s *scanner) number() error {
+	s.accept('-')
+	if !s.accept('0') && !s.digits() {
+		return s.fail("expected a value")
+	}
+	if s.accept('.') && !s.digits() {
+		return s.fail("expected a digit")
+	}
+	if s.accept('e') || s.accept('E') {
+		_ = s.accept('+') || s.accept('-')
+		if !s.digits() {
+			return s.fail("expected a digit")
+		}
+	}
+	return nil
+}
+
+func (s *scanner) accept(c byte) bool {
+	if s.pos < len(s.data) && s.data[s.pos] == c {
+		s.pos++
+		return true
+	}
+	return false
+}
+
+func (s *scanner) digits() bool {
+	start := s.pos
+	for s.pos < len(s.data) && s.data[s.pos]-'0' < 10 {
+		s.pos++
+	}
+	return s.pos > start
+}

@@ -1,0 +1,122 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Value is the bytes of one valid JSON value, without surrounding space.
+// Nil means absent.
+type Value = json.RawMessage
+
+// Values that need no encoding.
+var (
+	True        = Value("true")
+	EmptyObject = Value("{}")
+)
+
+// String returns s as a JSON string.
+func String(s string) Value { return appendString(make(Value, 0, len(s)+2), s) }
+
+// Int returns n as a JSON number.
+func Int(n int64) Value { return strconv.AppendInt(nil, n, 10) }
+
+// Array returns the values as a JSON array.
+func Array(values ...Value) Value {
+	out := Value{'['}
+	for i, v := range values {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, v...)
+	}
+	return append(out, ']')
+}
+
+// Strings returns the texts as a JSON array of strings.
+func Strings(texts []string) Value {
+	values := make([]Value, len(texts))
+	for i, text := range texts {
+		values[i] = String(text)
+	}
+	return Array(values...)
+}
+
+// IsString reports whether v is a JSON string.
+func IsString(v Value) bool { return len(v) > 0 && v[0] == '"' }
+
+// IsNumber reports whether v is a JSON number.
+func IsNumber(v Value) bool { return len(v) > 0 && (v[0] == '-' || v[0]-'0' < 10) }
+
+// IsObject reports whether v is a JSON object.
+func IsObject(v Value) bool { return len(v) > 0 && v[0] == '{' }
+
+// IsArray reports whether v is a JSON array.
+func IsArray(v Value) bool { return len(v) > 0 && v[0] == '[' }
+
+// IsTrue reports whether v is the literal true.
+func IsTrue(v Value) bool { return string(v) == "true" }
+
+// IsNull reports whether v is null or absent.
+func IsNull(v Value) bool { return len(v) == 0 || v[0] == 'n' }
+
+// Text returns the content of a JSON string, and "" for any other value.
+func Text(v Value) string {
+	switch {
+	case len(v) < 2 || !IsString(v):
+		return ""
+	case bytes.IndexByte(v, '\\') < 0:
+		return string(v[1 : len(v)-1])
+	}
+	return string(unescape(v))
+}
+
+// Texts returns the strings of a JSON array, leaving out other elements.
+func Texts(v Value) []string {
+	var texts []string
+	for _, element := range Elements(v) {
+		if IsString(element) {
+			texts = append(texts, Text(element))
+		}
+	}
+	return texts
+}
+
+// Elements returns the elements of a JSON array, and nil for any other value.
+func Elements(v Value) []Value {
+	elements, _ := parseArray(v)
+	return elements
+}
+
+func parseArray(data []byte) ([]Value, error) {
+	s := scanner{data: data}
+	if s.peek() != '[' {
+		return nil, s.fail("expected an array")
+	}
+	var elements []Value
+	err := s.array(func() error {
+		element, err := s.value()
+		elements = append(elements, element)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return elements, s.end()
+}
+
+// unescape and appendString ignore the library's only possible complaint:
+// invalid Unicode, which it has replaced with U+FFFD.
+
+func unescape(quoted []byte) []byte {
+	text, _ := jsontext.AppendUnquote(nil, quoted)
+	return text
+}
+
+func appendString(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s)
+	return dst
+}
