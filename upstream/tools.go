@@ -1,0 +1,93 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// toolTraits are the parts of a tool's definition that change how it is called.
+type toolTraits struct {
+	mirrors   []wire.Mirror
+	needsTask bool
+}
+
+// traits returns those of the tool that req calls, as of the last list.
+func (c *Conn) traits(req *Request) toolTraits {
+	if tools := c.learnt.tools.Load(); tools != nil && len(*tools) > 0 && req.Method == "tools/call" {
+		return (*tools)[req.Params.Text("name")]
+	}
+	return toolTraits{}
+}
+
+// learnTools records the traits of the listed tools. It takes out those with an
+// invalid x-mcp-header, as clients of modern Streamable HTTP must.
+func (c *Conn) learnTools(list *List) {
+	p := c.Protocol()
+	learnt, valid := map[string]toolTraits{}, list.Items[:0]
+	for _, item := range list.Items {
+		tool := wire.Members(item)
+		mirrors, err := wire.Mirrors(tool.Get("inputSchema"))
+		if err != nil && p.Modern() && p.Transport == HTTP {
+			list.warn("The tool %.64q is withheld: %v.", tool.Text("name"), err)
+			continue
+		}
+		valid = append(valid, item)
+		if needsTask := tool.Object("execution").Text("taskSupport") == "required"; needsTask || len(mirrors) > 0 {
+			learnt[tool.Text("name")] = toolTraits{mirrors, needsTask}
+		}
+	}
+	list.Items = valid
+	c.learnt.tools.Store(&learnt)
+}
+
+// exchangeWithHeaders is exchange, but if the server misses a header that its
+// tool asks for, it reads the definitions and tries once more. The server
+// refuses such a call before running it.
+func (c *Conn) exchangeWithHeaders(ctx context.Context, req *Request) (*Reply, error) {
+	reply, err := c.exchange(ctx, req)
+	if err != nil && req.Method == "tools/call" && hasCode(err, wire.CodeHeaderMismatch) && c.Protocol().Modern() {
+		before := c.traits(req).mirrors
+		if _, listErr := c.List(ctx, Tools); listErr == nil && !reflect.DeepEqual(before, c.traits(req).mirrors) {
+			return c.exchange(ctx, req)
+		}
+	}
+	return reply, err
+}
+
+// runTask calls a tool that revision 2025-11-25 lets run only as a task, and
+// waits for the task's result.
+func (l *link) runTask(ctx context.Context, req *Request) (*Reply, error) {
+	step := *req
+	step.Params = req.Params.With("task", wire.EmptyObject)
+	created, err := l.roundTrip(ctx, &step)
+	if err != nil {
+		return nil, err
+	}
+	id := created.Result.Object("task").Get("taskId")
+	if id == nil {
+		return created, nil
+	}
+	step.Method, step.Params, step.Meta = "tasks/result", Object{}.With("taskId", id), nil
+	reply, err := l.roundTrip(ctx, &step)
+	if err == nil {
+		reply.Result = reply.Result.WithMeta(reply.Result.Object("_meta").Without("io.modelcontextprotocol/related-task"))
+		return reply, nil
+	}
+	if answer, ok := errors.AsType[*Error](err); ok {
+		return nil, answer
+	}
+	l.conn.spawn(func() {
+		ctx, cancel := context.WithTimeout(l.ctx, tellTimeout)
+		defer cancel()
+		_, _ = l.roundTrip(ctx, &Request{Method: "tasks/cancel", Params: step.Params, housekeeping: true})
+	})
+	f := l.conn.server.Classify(err)
+	if f == nil {
+		return nil, err
+	}
+	f.MayHaveRun, f.Err = true, nil // without its cause, it cannot pass for a reason to resend
+	return nil, f
+}
