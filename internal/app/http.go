@@ -1,0 +1,72 @@
+package app
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+// drainTimeout is how long calls in flight get to finish at shutdown.
+const drainTimeout = 20 * time.Second
+
+// Handler serves every HTTP path. With noAuth, /mcp needs no key.
+func (a *App) Handler(noAuth bool) http.Handler {
+	anyone := identity.NewCaller("no-auth", identity.Client)
+	mcp := a.Endpoint.Handler(func(r *http.Request) (*identity.Caller, error) {
+		if noAuth {
+			return anyone, nil
+		}
+		return a.Keys.Authenticate(r, identity.Client)
+	})
+	mux := http.NewServeMux()
+	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
+		mux.Handle(path, mcp)
+	}
+	(&api.API{Fleet: a.Fleet, Keys: a.Keys, Log: a.opts.Log, ConfigError: a.ConfigError}).Register(mux)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch path := r.URL.Path; {
+		case path == "/healthz" || path == "/readyz":
+			// These reveal nothing, and a prober may use any Host.
+			w.Header().Set("Content-Type", "text/plain")
+			_, _ = io.WriteString(w, "ok\n")
+		case !a.gate.Load().Admit(w, r):
+		case path == "/mcp":
+			mcp.ServeHTTP(w, r)
+		default:
+			mux.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Serve answers on a listener until ctx ends, then lets calls in flight finish.
+func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) error {
+	server := &http.Server{
+		Handler:           a.Handler(noAuth),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       5 * time.Minute,
+		IdleTimeout:       10 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	a.Endpoint.Drain()
+	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		a.opts.Log.Warn("calls were still in flight, and are cancelled", "after", drainTimeout)
+	}
+	return server.Close()
+}

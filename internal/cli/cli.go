@@ -1,0 +1,107 @@
+// Package cli is the command line. Each command reads its flags, calls the
+// package that does the work, and prints the outcome.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/adrg/xdg"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/mcpgateway/mcp-gateway/internal/version"
+)
+
+// errReported ends a command that has already said why it fails.
+var errReported = errors.New("reported")
+
+// Main runs the process's command line, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run runs a command line. It returns 0 for success, 1 for failure, and 2 if
+// the command line itself is wrong.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	understood := false
+	root := &cobra.Command{
+		Use:           version.Name,
+		Short:         "Put MCP servers behind one endpoint",
+		Long:          "Put MCP servers behind one endpoint.\n\nEach flag can also be set in the environment: --public-url as MCP_GATEWAY_PUBLIC_URL.",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := readEnvironment(cmd.Flags())
+			understood = err == nil
+			return err
+		},
+	}
+	root.AddCommand(serveCommand(), stdioCommand(), statusCommand(), checkCommand(), importCommand(), keysCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return 1
+	case understood:
+		fmt.Fprintf(stderr, "%s: %v\n", version.Name, err)
+		return 1
+	}
+	fmt.Fprintf(stderr, "%s: %v\nSee `%s --help`.\n", version.Name, err, cmd.CommandPath())
+	return 2
+}
+
+// readEnvironment fills in the flags that the command line left out.
+func readEnvironment(flags *pflag.FlagSet) error {
+	var errs []error
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "MCP_GATEWAY_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !f.Changed && f.Name != "help" && f.Name != "version" {
+			if flags.Set(f.Name, value) != nil {
+				errs = append(errs, fmt.Errorf("%s is not a valid %s", name, f.Value.Type()))
+			}
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func dataFlag(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "data", filepath.Join(xdg.StateHome, version.Name), "`directory` of the gateway's state")
+}
+
+func printJSON[Value any](cmd *cobra.Command, v Value) error {
+	out := json.NewEncoder(cmd.OutOrStdout())
+	out.SetEscapeHTML(false)
+	return out.Encode(v)
+}
+
+func printf(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintf(cmd.OutOrStdout(), format, args...)
+}
+
+func plural(n int, noun string) string {
+	switch n {
+	case 0:
+		return "no " + noun + "s"
+	case 1:
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/app"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+const (
+	defaultListen    = "127.0.0.1:8080"
+	adminKeyVariable = "MCP_GATEWAY_ADMIN_KEY"
+)
+
+type serveFlags struct {
+	config, listen, data, publicURL string
+	noAuth                          bool
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the configured servers over HTTP",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return serve(cmd, f) },
+	}
+	configFlag(cmd, &f.config)
+	addressFlags(cmd, &f.listen, &f.publicURL)
+	dataFlag(cmd, &f.data)
+	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "let clients use /mcp without a key (loopback only)")
+	return cmd
+}
+
+func configFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "config", config.DefaultPath(), "our YAML, or an MCP client's own JSON or TOML `file`")
+}
+
+func addressFlags(cmd *cobra.Command, listen, publicURL *string) {
+	cmd.Flags().StringVar(listen, "listen", defaultListen, "`address` that the gateway listens on")
+	cmd.Flags().StringVar(publicURL, "public-url", "", "`URL` by which clients reach the gateway, if not that address")
+}
+
+// ownURLs returns the gateway's base URLs: the local one, then any public one.
+func ownURLs(address, publicURL string) ([]string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen must be like %s: %w", defaultListen, err)
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	urls := []string{"http://" + net.JoinHostPort(host, port)}
+	if publicURL == "" {
+		return urls, nil
+	}
+	u, err := egress.ParseURL(publicURL)
+	if err != nil || u.User != nil || u.RawQuery != "" {
+		return nil, errors.New("--public-url must be like https://mcp.example.com")
+	}
+	return append(urls, u.Scheme+"://"+u.Host+strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/mcp")), nil
+}
+
+func newLog(cmd *cobra.Command) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}
+
+func serve(cmd *cobra.Command, f serveFlags) error {
+	if _, err := strconv.Atoi(f.listen); err == nil {
+		f.listen = "127.0.0.1:" + f.listen
+	}
+	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	if f.noAuth && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		return fmt.Errorf("--no-auth needs a loopback address, and %s is open to the network", f.listen)
+	}
+	urls, err := ownURLs(listener.Addr().String(), f.publicURL)
+	if err != nil {
+		return err
+	}
+	tuneRuntime()
+
+	gw, cfg, err := app.Open(cmd.Context(), app.Options{
+		Config: config.Source{Path: f.config, Self: urls}, ConfigOptional: !cmd.Flags().Changed("config"),
+		Data: f.data, Log: newLog(cmd),
+	})
+	if err != nil {
+		return err
+	}
+	defer gw.Close()
+	withdraw, err := announce(cmd.Context(), f.data, urls[0], gw.Keys)
+	if err != nil {
+		return err
+	}
+	defer withdraw()
+	if adminKey != "" {
+		gw.Keys.Accept(adminKey, identity.NewCaller("environment", identity.Admin))
+	}
+
+	endpoint := urls[len(urls)-1] + "/mcp"
+	printf(cmd, "mcp-gateway serves %s at %s\n", plural(len(cfg.Servers), "server"), endpoint)
+	if len(cfg.Servers) == 0 {
+		printf(cmd, "\nAdd servers to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
+	}
+	if err := welcome(cmd, gw.Keys, endpoint, f.noAuth, adminKey == ""); err != nil {
+		return err
+	}
+	gw.Start(cfg)
+	return gw.Serve(cmd.Context(), listener, f.noAuth)
+}
+
+// welcome issues and prints the keys that a first run needs.
+func welcome(cmd *cobra.Command, keys *identity.Keyring, endpoint string, noAuth, needsAdmin bool) error {
+	if noAuth {
+		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n", snippet(endpoint, ""))
+		return nil
+	}
+	if keys.EverIssued(identity.Client) {
+		printf(cmd, "Clients need a key. `mcp-gateway keys create NAME` makes another.\n")
+	} else {
+		_, secret, err := keys.Issue(cmd.Context(), "first", identity.Client)
+		if err != nil {
+			return err
+		}
+		printf(cmd, "\nClient key (shown only now): %s\n\nPaste this into your client's MCP config:\n\n%s\n", secret, snippet(endpoint, secret))
+	}
+	if needsAdmin && !keys.EverIssued(identity.Admin) {
+		_, secret, err := keys.Issue(cmd.Context(), "administrator", identity.Admin)
+		if err != nil {
+			return err
+		}
+		printf(cmd, "Administrator's key, for managing it from another machine (shown only now): %s\n\n", secret)
+	}
+	return nil
+}
+
+func snippet(endpoint, key string) string {
+	headers := ""
+	if key != "" {
+		headers = fmt.Sprintf(",\n        \"headers\": {\"Authorization\": \"Bearer %s\"}", key)
+	}
+	return fmt.Sprintf(`  {
+    "mcpServers": {
+      "gateway": {
+        "type": "http",
+        "url": %q%s
+      }
+    }
+  }
+`, endpoint, headers)
+}

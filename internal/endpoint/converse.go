@@ -1,0 +1,111 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// converse serves a modern request that may take several rounds.
+//
+// A modern server's input_required passes through, with its state sealed. A
+// legacy server asks in mid-call instead, so its call waits here while the
+// question goes out as input_required.
+func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Reply, err error) {
+	var state requestState
+	if sealed := x.Params.Get("requestState"); !wire.IsNull(sealed) {
+		if state, err = e.unseal(x, sealed); err != nil {
+			return reply, err
+		}
+		if x.Params = x.Params.With("requestState", state.Upstream); state.Upstream == nil && state.Waiting == "" {
+			x.Params = x.Params.Without("inputResponses")
+		}
+	}
+	switch {
+	case state.Waiting != "":
+		return e.resume(ctx, x, state.Waiting)
+	case canAnswer(x.Client.Capabilities) && e.gateway.MayInterrupt(&x.Request):
+		return e.attend(ctx, x, e.startWaitable(x))
+	}
+	x.Ask = refuseQuestions
+	reply, err = e.gateway.Handle(ctx, &x.Request)
+	return e.finishRound(x, reply, err)
+}
+
+func canAnswer(capabilities wire.Object) bool {
+	return capabilities.Get("elicitation") != nil || capabilities.Get("sampling") != nil || capabilities.Get("roots") != nil
+}
+
+// finishRound prepares the server's own answer for the client.
+func (e *Endpoint) finishRound(x *exchange, reply gateway.Reply, err error) (gateway.Reply, error) {
+	if answer, ok := errors.AsType[*wire.Error](err); ok && answer.Code == wire.CodeURLRequired {
+		// This legacy error means: have the user visit these URLs, then start again.
+		var questions wire.Object
+		for i, params := range wire.Elements(wire.Members(answer.Data).Get("elicitations")) {
+			questions = questions.With(strconv.Itoa(i+1), inputRequest("elicitation/create", wire.Members(params)))
+		}
+		if len(questions) == 0 || x.Client.Capabilities.At("elicitation", "url") == nil {
+			return reply, &wire.Error{Code: wire.CodeInternal, Message: answer.Message, Data: answer.Data}
+		}
+		return gateway.Reply{Result: inputRequired(questions, e.seal(x, requestState{}))}, nil
+	}
+	if own := reply.Result.Get("requestState"); !wire.IsNull(own) && reply.Result.Text("resultType") == "input_required" {
+		reply.Result = reply.Result.With("requestState", e.seal(x, requestState{Upstream: own}))
+	}
+	return reply, err
+}
+
+func inputRequest(method string, params wire.Object) wire.Value {
+	return wire.Object{}.With("method", wire.String(method)).With("params", params.Without("elicitationId").JSON()).JSON()
+}
+
+func inputRequired(questions wire.Object, state wire.Value) wire.Object {
+	return wire.Object{}.
+		With("resultType", wire.String("input_required")).
+		With("inputRequests", questions.JSON()).
+		With("requestState", state)
+}
+
+// attend stays with a call until it ends or has a question.
+func (e *Endpoint) attend(ctx context.Context, x *exchange, w *waitingCall) (gateway.Reply, error) {
+	defer w.detach(x)
+	for {
+		select {
+		case <-w.done:
+			return e.finishRound(x, w.reply, w.err)
+		case <-ctx.Done():
+			w.cancel()
+			return gateway.Reply{}, ctx.Err()
+		case <-w.asked:
+		}
+		questions := w.openQuestions()
+		if len(questions) == 0 {
+			continue
+		}
+		id, err := e.waiting.park(w)
+		if err != nil {
+			w.refuseAll(err)
+			continue
+		}
+		return gateway.Reply{Result: inputRequired(questions, e.seal(x, requestState{Waiting: id}))}, nil
+	}
+}
+
+// resume hands a waiting call its answers. What is left unanswered is asked again.
+func (e *Endpoint) resume(ctx context.Context, x *exchange, id string) (gateway.Reply, error) {
+	answers := x.Params.Get("inputResponses")
+	if !wire.IsNull(answers) && !wire.IsObject(answers) {
+		return gateway.Reply{}, wire.Errorf(wire.CodeInvalidParams, `"inputResponses" must be an object`)
+	}
+	w := e.waiting.take(id)
+	if w == nil {
+		return gateway.Reply{}, wire.Errorf(wire.CodeInvalidParams,
+			"the call that this requestState belongs to is no longer waiting: it was resumed already, or waited too long, or the gateway restarted")
+	}
+	w.attach(x)
+	w.answer(wire.Members(wire.Members(answers).JSON())) // a copy, which may outlast this round
+	return e.attend(ctx, x, w)
+}

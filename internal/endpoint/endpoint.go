@@ -1,0 +1,126 @@
+// Package endpoint is the side that faces clients. It speaks Streamable HTTP and
+// stdio in both eras of the protocol, brings each request into the one form that
+// package gateway takes, and answers in the client's own era.
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// An Endpoint holds what clients' connections share.
+type Endpoint struct {
+	gateway *gateway.Gateway
+	vault   *vault.Vault
+	log     *slog.Logger
+
+	open     context.Context // ends at Drain
+	drain    context.CancelFunc
+	alive    context.Context // ends at Close
+	close    context.CancelFunc
+	janitor  sync.WaitGroup
+	maxSize  atomic.Int64
+	clients  atomic.Int64 // numbers those that have no session
+	sessions sessions
+	waiting  waitingCalls
+}
+
+// New returns an endpoint for a gateway.
+func New(g *gateway.Gateway, s *store.Store, v *vault.Vault, log *slog.Logger) *Endpoint {
+	e := &Endpoint{gateway: g, vault: v, log: log}
+	e.alive, e.close = context.WithCancel(context.Background())
+	e.open, e.drain = context.WithCancel(e.alive)
+	e.SetMaxMessageSize(wire.DefaultMaxSize)
+	e.sessions = sessions{endpoint: e, store: s, live: map[string]*session{}, perCaller: map[string]int{}}
+	e.janitor.Go(e.sessions.tidy)
+	return e
+}
+
+// SetMaxMessageSize sets the limit on a client's message, in bytes.
+func (e *Endpoint) SetMaxMessageSize(size int) { e.maxSize.Store(int64(size)) }
+
+// Drain ends the streams that would never end by themselves. Calls carry on.
+func (e *Endpoint) Drain() { e.drain() }
+
+// Close cancels whatever is still running. Stored sessions stay valid.
+func (e *Endpoint) Close() {
+	e.close()
+	e.janitor.Wait()
+}
+
+// An exchange is one request on its way through the endpoint.
+type exchange struct {
+	gateway.Request
+	id  wire.Value
+	out sink
+
+	// buf holds the request's bytes. Whoever needs them for longer than the
+	// exchange lasts takes it, and leaves nil.
+	buf *wire.Buffer
+}
+
+// A sink takes the messages that come before a request's response.
+type sink interface {
+	// send reports false if the message cannot be delivered this way.
+	send(m *wire.Message) bool
+}
+
+// routingKeys are the parameters that the gateway reads or rewrites.
+var routingKeys = []string{"name", "uri", "ref", "taskId", "task", "arguments", "_meta", "requestState", "inputResponses", "notifications"}
+
+var metaKeys = []string{wire.MetaProgressToken, wire.MetaVersion, wire.MetaCapabilities, wire.MetaLogLevel, wire.MetaSubscriptionID}
+
+// newExchange splits a request's parameters from its _meta.
+func newExchange(m *wire.Message, buf *wire.Buffer) (*exchange, *wire.Error) {
+	x := &exchange{id: m.ID, buf: buf}
+	x.Method, x.Params = m.Method, m.Params
+	if meta := m.Params.Get("_meta"); !wire.IsNull(meta) {
+		var err error
+		if x.Meta, err = wire.ParseObject(meta); err != nil {
+			return x, wire.Errorf(wire.CodeInvalidParams, `"_meta" must be an object`)
+		}
+	}
+	if err := errors.Join(x.Params.CheckCase(routingKeys...), x.Meta.CheckCase(metaKeys...)); err != nil {
+		return x, wire.Errorf(wire.CodeInvalidParams, "%v", err)
+	}
+	return x, nil
+}
+
+// isModern reports whether the request describes itself as modern ones do.
+func (x *exchange) isModern() bool { return x.Meta.Get(wire.MetaVersion) != nil }
+
+// newClient returns a client that no other request is known to share.
+func (e *Endpoint) newClient(caller, server string) *gateway.Client {
+	c := &gateway.Client{ID: strconv.FormatInt(e.clients.Add(1), 10), Server: server}
+	c.Caller = caller
+	return c
+}
+
+// response returns the message that answers a request, or nil if the request
+// was cancelled and gets none.
+func response(id wire.Value, reply gateway.Reply, err error) *wire.Message {
+	if err == nil {
+		return &wire.Message{ID: id, Result: reply.Result}
+	}
+	if answer, ok := errors.AsType[*wire.Error](err); ok {
+		return &wire.Message{ID: id, Error: answer}
+	}
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return &wire.Message{ID: id, Error: wire.Errorf(wire.CodeInternal, "%v", err)}
+}
+
+// logs reports whether a notification gets past a least log severity.
+func logs(method string, params wire.Object, least int) bool {
+	return method != "notifications/message" || max(wire.Severity(params.Text("level")), 0) >= least
+}

@@ -1,0 +1,109 @@
+package endpoint
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// Limits on what waits for one client. Past them, the oldest message is dropped.
+const (
+	maxOutboxMessages = 1024
+	maxOutboxBytes    = 4 << 20
+)
+
+// An outbox holds a client's unprompted messages until its stream takes them,
+// so that a slow client never holds up a server. The zero value is empty.
+type outbox struct {
+	mu      sync.Mutex
+	queue   []queued
+	bytes   int
+	wake    chan struct{}
+	readers int
+}
+
+type queued struct {
+	id     wire.Value
+	method string
+	params wire.Value
+}
+
+// put copies a request or notification in. One notice of a change will do, so
+// it is dropped if the same one is waiting.
+func (o *outbox) put(m *wire.Message) {
+	q := queued{id: m.ID, method: m.Method}
+	if len(m.Params) > 0 {
+		q.params = m.Params.JSON()
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if (wire.AnnouncesChange(q.method) || q.method == wire.MethodUpdated) && slices.ContainsFunc(o.queue, func(other queued) bool {
+		return other.method == q.method && bytes.Equal(other.params, q.params)
+	}) {
+		return
+	}
+	for len(o.queue) >= maxOutboxMessages || o.bytes > maxOutboxBytes {
+		o.pop()
+	}
+	o.queue, o.bytes = append(o.queue, q), o.bytes+len(q.params)
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+// pop needs o.mu.
+func (o *outbox) pop() queued {
+	q := o.queue[0]
+	o.queue[0], o.queue, o.bytes = queued{}, o.queue[1:], o.bytes-len(q.params)
+	return q
+}
+
+// hasReader reports whether a stream is taking messages.
+func (o *outbox) hasReader() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.readers > 0
+}
+
+// drain sends messages as they come, until ctx ends or the sink fails. It calls
+// opened, unless nil, once it counts as a reader.
+func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.wake == nil {
+		o.wake = make(chan struct{}, 1)
+	}
+	o.readers++
+	defer func() { o.readers-- }()
+	if opened != nil {
+		o.mu.Unlock()
+		opened()
+		o.mu.Lock()
+	}
+	for ctx.Err() == nil {
+		if len(o.queue) == 0 {
+			o.mu.Unlock()
+			select {
+			case <-o.wake:
+			case <-ctx.Done():
+			}
+			o.mu.Lock()
+			continue
+		}
+		q := o.pop()
+		o.mu.Unlock()
+		sent := out.send(&wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)})
+		if o.mu.Lock(); !sent {
+			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+len(q.params)
+			break
+		}
+	}
+	select { // another stream may be waiting for the signal that this one took
+	case o.wake <- struct{}{}:
+	default:
+	}
+}

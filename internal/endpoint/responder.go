@@ -1,0 +1,145 @@
+package endpoint
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+const (
+	// keepAlivePeriod is well within the 60 seconds of silence that front proxies allow.
+	keepAlivePeriod = 15 * time.Second
+	// stallTimeout is how long a client may take over one message, beside a
+	// second for each 256 KiB of it.
+	stallTimeout = 30 * time.Second
+)
+
+// A responder writes the answer to one HTTP request. It sends plain JSON if the
+// response is the first thing to say, and otherwise becomes an event stream.
+// Until then the status is open, since a modern error has its own.
+type responder struct {
+	w         http.ResponseWriter
+	r         *http.Request
+	canStream bool
+
+	mu        sync.Mutex
+	keepAlive *time.Timer
+	streaming bool
+	over      bool // finished, or the client has gone
+}
+
+func newResponder(w http.ResponseWriter, r *http.Request) *responder {
+	out := &responder{w: w, r: r}
+	for _, accept := range r.Header["Accept"] {
+		out.canStream = out.canStream || strings.Contains(accept, "text/event-stream") || strings.Contains(accept, "*/*")
+	}
+	if out.canStream {
+		out.mu.Lock()
+		defer out.mu.Unlock()
+		out.keepAlive = time.AfterFunc(keepAlivePeriod, func() { out.comment() })
+	}
+	return out
+}
+
+var (
+	jsonType    = []string{"application/json"}
+	eventsType  = []string{"text/event-stream"}
+	keepAliveOn = []byte(": keep-alive\n\n")
+)
+
+func (out *responder) comment() {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	out.event(keepAliveOn, true)
+}
+
+func (out *responder) send(m *wire.Message) bool {
+	if !out.canStream {
+		return false
+	}
+	buf := m.Encode(wire.EventPrefix, wire.EventSuffix)
+	defer buf.Release()
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	return out.event(buf.B, true)
+}
+
+// event needs out.mu.
+func (out *responder) event(data []byte, flush bool) bool {
+	if out.over || out.r.Context().Err() != nil {
+		return false
+	}
+	if !out.streaming {
+		out.streaming = true
+		h := out.w.Header()
+		h["Content-Type"] = eventsType
+		h.Set("Cache-Control", "no-cache, no-transform")
+		h.Set("X-Accel-Buffering", "no")
+	}
+	err := out.write(data)
+	if err == nil && flush {
+		err = http.NewResponseController(out.w).Flush()
+		out.keepAlive.Reset(keepAlivePeriod)
+	}
+	out.over = err != nil
+	return err == nil
+}
+
+func (out *responder) write(data []byte) error {
+	// One small message fits the socket's buffer, and so cannot stall.
+	if out.streaming || len(data) > 4096 {
+		_ = http.NewResponseController(out.w).SetWriteDeadline(time.Now().Add(stallTimeout + time.Duration(len(data)>>18)*time.Second))
+	}
+	_, err := out.w.Write(data)
+	return err
+}
+
+// finish sends the response, or none if m is nil. The status counts only if
+// nothing has been sent yet.
+func (out *responder) finish(status int, m *wire.Message) {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	switch {
+	case m == nil && out.canStream:
+		out.event(nil, false)
+	case m == nil:
+		out.w.WriteHeader(http.StatusNoContent)
+	case out.streaming:
+		buf := m.Encode(wire.EventPrefix, wire.EventSuffix)
+		out.event(buf.B, false)
+		buf.Release()
+	default:
+		buf := m.Encode("", "")
+		out.json(status, buf.B)
+		buf.Release()
+	}
+	out.close()
+}
+
+// json sends a whole body. A failed write has nobody to be reported to.
+func (out *responder) json(status int, body []byte) {
+	h := out.w.Header()
+	if h["Content-Type"] = jsonType; len(body) > 1024 { // net/http counts a short one itself
+		h["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
+	out.w.WriteHeader(status)
+	_ = out.write(body)
+}
+
+// close needs out.mu.
+func (out *responder) close() {
+	if out.over = true; out.keepAlive != nil {
+		out.keepAlive.Stop()
+	}
+}
+
+// refuse answers a request that is turned away before it is served.
+func refuse(w http.ResponseWriter, status int, id wire.Value, err *wire.Error) {
+	buf := (&wire.Message{ID: id, Error: err}).Encode("", "")
+	defer buf.Release()
+	(&responder{w: w}).json(status, buf.B)
+}

@@ -1,0 +1,189 @@
+package endpoint
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// Clients often vanish without ending their sessions. An idle one first lets go
+// of its servers and leaves memory, and much later leaves the store.
+const (
+	liveIdleTimeout   = 8 * time.Hour
+	storedIdleTimeout = 30 * 24 * time.Hour
+	maxPerCaller      = 20_000
+)
+
+var (
+	errUnknownSession  = errors.New("the session is unknown or has expired; send initialize again")
+	errTooManySessions = errors.New("this key has too many sessions in use")
+)
+
+// sessions is the table of legacy HTTP sessions.
+type sessions struct {
+	endpoint *Endpoint
+	store    *store.Store
+
+	mu        sync.Mutex
+	live      map[string]*session
+	perCaller map[string]int
+}
+
+type usage struct {
+	requests int // in flight, streams included
+	last     time.Time
+	saved    time.Time
+}
+
+// create starts and stores a session. The caller must release it.
+func (t *sessions) create(caller *identity.Caller, state sessionState) (string, *session, error) {
+	id := rand.Text()
+	s, err := t.admit(id, caller, state)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := s.save(state); err != nil {
+		s.end()
+		return "", nil, err
+	}
+	return id, s, nil
+}
+
+// acquire returns a caller's session, from the store if need be. The caller must release it.
+func (t *sessions) acquire(ctx context.Context, id string, caller *identity.Caller, server string) (*session, error) {
+	t.mu.Lock()
+	s := t.live[id]
+	if s != nil && s.client.Caller == caller.ID && s.client.Server == server && s.ctx.Err() == nil {
+		s.usage.requests++
+		t.mu.Unlock()
+		return s, nil
+	}
+	t.mu.Unlock()
+
+	var state sessionState
+	stored, err := t.store.Session(ctx, id, caller.ID)
+	if err == nil {
+		err = json.Unmarshal(stored, &state)
+	}
+	if errors.Is(err, store.ErrNotFound) || err == nil && state.Server != server {
+		return nil, errUnknownSession
+	} else if err != nil {
+		return nil, err
+	}
+	if s, err = t.admit(id, caller, state); err == nil {
+		// What changed while the session was away is unknown.
+		capabilities := t.endpoint.gateway.Describe(ctx, s.client).Capabilities
+		for _, kind := range wire.Kinds {
+			if capabilities.Get(kind.Capability) != nil {
+				s.notify(kind.Changed, nil)
+			}
+		}
+	}
+	return s, err
+}
+
+// admit brings a session into memory, unless another request just has.
+func (t *sessions) admit(id string, caller *identity.Caller, state sessionState) (*session, error) {
+	e := t.endpoint
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := t.live[id]
+	if s == nil || s.ctx.Err() != nil {
+		if t.perCaller[caller.ID] >= maxPerCaller && !t.evictOne(caller.ID) {
+			return nil, errTooManySessions
+		}
+		s = e.openSession(caller.Valid(), e.newClient(caller.ID, state.Server), state)
+		s.save = func(state sessionState) error {
+			encoded, _ := json.Marshal(state) // its only raw part was validated on arrival
+			return t.store.SaveSession(e.alive, id, caller.ID, encoded)
+		}
+		t.live[id] = s
+		t.perCaller[caller.ID]++
+		context.AfterFunc(s.ctx, func() { t.forget(id, s) })
+	}
+	s.usage.requests++
+	return s, nil
+}
+
+// evictOne ends the caller's idlest session, which stays stored. It needs t.mu.
+func (t *sessions) evictOne(caller string) bool {
+	var idlest *session
+	for _, s := range t.live {
+		if s.client.Caller == caller && s.usage.requests == 0 && s.ctx.Err() == nil && (idlest == nil || s.usage.last.Before(idlest.usage.last)) {
+			idlest = s
+		}
+	}
+	if idlest != nil {
+		idlest.end()
+	}
+	return idlest != nil
+}
+
+func (t *sessions) forget(id string, s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.live[id] == s {
+		delete(t.live, id)
+	}
+	if t.perCaller[s.client.Caller]--; t.perCaller[s.client.Caller] == 0 {
+		delete(t.perCaller, s.client.Caller)
+	}
+}
+
+func (t *sessions) release(s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.usage.requests--
+	s.usage.last = time.Now()
+}
+
+// remove ends a session for good.
+func (t *sessions) remove(id string, s *session) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	defer s.end()
+	return t.store.DeleteSession(t.endpoint.alive, id)
+}
+
+// tidy expires sessions until the endpoint closes.
+func (t *sessions) tidy() {
+	ticker := time.NewTicker(10 * time.Minute)
+	defer ticker.Stop()
+	for {
+		select {
+		case now := <-ticker.C:
+			if err := t.expire(now); err != nil && t.endpoint.alive.Err() == nil {
+				t.endpoint.log.Error("cannot expire sessions", "error", err)
+			}
+		case <-t.endpoint.alive.Done():
+			return
+		}
+	}
+}
+
+func (t *sessions) expire(now time.Time) error {
+	var inUse []*session // whose last use the store should learn of, once a day
+	t.mu.Lock()
+	for _, s := range t.live {
+		if s.usage.requests == 0 && now.Sub(s.usage.last) >= liveIdleTimeout {
+			s.end()
+		} else if now.Sub(s.usage.saved) >= 24*time.Hour {
+			s.usage.saved = now
+			inUse = append(inUse, s)
+		}
+	}
+	t.mu.Unlock()
+	for _, s := range inUse {
+		if err := s.change(func() {}); err != nil {
+			return err
+		}
+	}
+	return t.store.PruneSessions(t.endpoint.alive, now.Add(-storedIdleTimeout), maxPerCaller)
+}

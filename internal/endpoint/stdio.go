@@ -1,0 +1,179 @@
+package endpoint
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+const (
+	// maxConcurrent bounds the requests in flight on one pipe.
+	maxConcurrent = 1024
+	// lastCallsWait is how long requests may go on once the input has ended,
+	// as it does at once when they are piped in.
+	lastCallsWait = 10 * time.Second
+)
+
+// A pipe is one client on standard input and output.
+type pipe struct {
+	*Endpoint
+	ctx     context.Context
+	client  gateway.Client // what its modern requests share
+	session *session       // its legacy side; replaced by initialize
+	calls   inFlight       // its modern requests
+	slots   chan struct{}
+	running sync.WaitGroup
+
+	mu  sync.Mutex
+	out io.Writer
+}
+
+// ServeStdio serves one client, of either era, until its input or ctx ends.
+func (e *Endpoint) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p := &pipe{Endpoint: e, ctx: ctx, client: *e.newClient("stdio", ""), out: out, slots: make(chan struct{}, maxConcurrent)}
+	p.session = e.stateless(p.newClient(), wire.LatestLegacy)
+
+	ended := make(chan error, 1)
+	go func() { // a read cannot be interrupted, so this may outlast the call
+		err := p.read(in)
+		e.Drain()
+		defer time.AfterFunc(lastCallsWait, cancel).Stop()
+		p.running.Wait()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func (p *pipe) newClient() *gateway.Client {
+	c := p.client
+	return &c
+}
+
+func (p *pipe) read(in io.Reader) error {
+	lines := wire.NewReader(in, int(p.maxSize.Load()))
+	for {
+		buf, err := lines.Line()
+		if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
+			p.send(&wire.Message{Error: wire.Errorf(wire.CodeInvalidRequest, "%v", err)})
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if len(bytes.TrimSpace(buf.B)) > 0 {
+			p.receive(buf)
+		}
+	}
+}
+
+func (p *pipe) receive(buf *wire.Buffer) {
+	s := p.session
+	if batch := wire.Batch(buf.B); batch != nil {
+		p.spawn(nil, func() {
+			if answers, err := s.serveBatch(batch); err != nil {
+				p.send(&wire.Message{Error: err})
+			} else if answers != nil {
+				p.write(append(answers, '\n'))
+			}
+		})
+		return
+	}
+	m, invalid := wire.ParseStrict(buf.B)
+	if invalid == nil && !m.IsRequest() {
+		if s.receive(&m); m.Method == "notifications/cancelled" {
+			p.calls.cancel(m.Params.Get("requestId"))
+		}
+		return
+	}
+	var x *exchange
+	if invalid == nil {
+		x, invalid = newExchange(&m, buf)
+	}
+	if invalid != nil {
+		p.send(&wire.Message{ID: m.ID, Error: invalid})
+		return
+	}
+	// A request is registered before the next line is read, which may cancel it.
+	switch x.out = p; {
+	case x.isModern():
+		x.Client = p.newClient()
+		ctx, done := p.calls.begin(p.ctx, x.id)
+		p.answer(ctx, done, x, p.serveModern)
+	case x.Method == "initialize":
+		p.initialize(x)
+	default:
+		ctx, done := s.begin(x.id)
+		p.answer(ctx, done, x, s.serve)
+	}
+}
+
+func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(context.Context, *exchange) (gateway.Reply, error)) {
+	started := p.spawn(x.id, func() {
+		defer done()
+		reply, err := serve(ctx, x)
+		if m := response(x.id, reply, err); m != nil && ctx.Err() == nil {
+			p.send(m)
+		}
+		reply.Release()
+		x.buf.Release()
+	})
+	if !started {
+		done()
+	}
+}
+
+// spawn serves a request in the background, or refuses it if too many are.
+func (p *pipe) spawn(id wire.Value, serve func()) bool {
+	select {
+	case p.slots <- struct{}{}:
+		p.running.Go(func() {
+			serve()
+			<-p.slots
+		})
+		return true
+	default:
+		p.send(&wire.Message{ID: id, Error: wire.Errorf(wire.CodeInternal, "more than %d requests are in flight; this one did not run", maxConcurrent)})
+		return false
+	}
+}
+
+func (p *pipe) initialize(x *exchange) {
+	state, invalid := handshake(x, "")
+	if invalid != nil {
+		p.send(&wire.Message{ID: x.id, Error: invalid})
+		return
+	}
+	if !p.session.isStateless() {
+		p.session.end()
+	}
+	reply := p.welcome(p.ctx, p.newClient(), state.Version)
+	s := p.openSession(p.ctx, p.newClient(), state)
+	p.session = s
+	p.send(response(x.id, reply, nil))
+	go s.outbox.drain(s.ctx, p, nil)
+}
+
+func (p *pipe) send(m *wire.Message) bool {
+	buf := m.Encode("", "\n")
+	defer buf.Release()
+	return p.write(buf.B)
+}
+
+func (p *pipe) write(line []byte) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, err := p.out.Write(line)
+	return err == nil
+}

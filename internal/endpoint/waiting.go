@@ -1,0 +1,201 @@
+package endpoint
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// Limits on the calls that wait for a client's answer.
+const (
+	answerTimeout       = 10 * time.Minute
+	maxWaitingPerCaller = 256
+	maxWaiting          = 4096
+)
+
+// A waitingCall runs by itself, so that it can outlast the request that began it.
+type waitingCall struct {
+	caller string
+	cancel context.CancelFunc
+	asked  chan struct{} // signalled when there may be open questions
+
+	done  chan struct{} // closed when reply and err are set
+	reply gateway.Reply
+	err   error
+
+	mu        sync.Mutex
+	open      []*question
+	questions int
+
+	delivering sync.Mutex
+	round      *exchange // nil between rounds
+}
+
+type question struct {
+	key     string
+	request wire.Value
+	outcome chan wire.Message // with a result or an error
+}
+
+func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
+	w := &waitingCall{caller: x.Client.Caller, round: x, asked: make(chan struct{}, 1), done: make(chan struct{})}
+	var ctx context.Context
+	ctx, w.cancel = context.WithCancel(e.alive)
+	req := x.Request
+	req.Notify, req.Ask = w.notify, w.ask
+	x.buf = nil // the call and this round both use it, and either may end first
+	go func() {
+		defer w.cancel()
+		w.reply, w.err = e.gateway.Handle(ctx, &req)
+		close(w.done)
+	}()
+	return w
+}
+
+func (w *waitingCall) attach(x *exchange) {
+	w.delivering.Lock()
+	defer w.delivering.Unlock()
+	w.round = x
+}
+
+// detach ends x's round, unless the next has begun already.
+func (w *waitingCall) detach(x *exchange) {
+	w.delivering.Lock()
+	defer w.delivering.Unlock()
+	if w.round == x {
+		w.round = nil
+	}
+}
+
+// notify passes a notification to the current round, under its progress token.
+func (w *waitingCall) notify(method string, params wire.Object) {
+	w.delivering.Lock()
+	defer w.delivering.Unlock()
+	if w.round == nil {
+		return
+	}
+	if method == "notifications/progress" {
+		token := w.round.Meta.Get(wire.MetaProgressToken)
+		if token == nil {
+			return
+		}
+		params = params.With(wire.MetaProgressToken, token)
+	}
+	w.round.Notify(method, params)
+}
+
+func (w *waitingCall) ask(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+	w.mu.Lock()
+	w.questions++
+	q := &question{strconv.Itoa(w.questions), inputRequest(method, params), make(chan wire.Message, 1)}
+	w.open = append(w.open, q)
+	w.mu.Unlock()
+	w.signal()
+	select {
+	case m := <-q.outcome:
+		return outcome(m)
+	case <-ctx.Done():
+		w.settle(func(other *question) (wire.Message, bool) { return wire.Message{}, other == q })
+		return nil, ctx.Err()
+	}
+}
+
+func outcome(m wire.Message) (wire.Object, error) {
+	if m.Error != nil {
+		return nil, m.Error
+	}
+	return m.Result, nil
+}
+
+func (w *waitingCall) signal() {
+	select {
+	case w.asked <- struct{}{}:
+	default:
+	}
+}
+
+func (w *waitingCall) openQuestions() (all wire.Object) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, q := range w.open {
+		all = all.With(q.key, q.request)
+	}
+	return all
+}
+
+// settle closes each open question for which decide has an outcome.
+func (w *waitingCall) settle(decide func(*question) (wire.Message, bool)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.open = slices.DeleteFunc(w.open, func(q *question) bool {
+		m, ok := decide(q)
+		if ok {
+			q.outcome <- m
+		}
+		return ok
+	})
+}
+
+func (w *waitingCall) answer(answers wire.Object) {
+	w.settle(func(q *question) (wire.Message, bool) {
+		return wire.Message{Result: answers.Object(q.key)}, wire.IsObject(answers.Get(q.key))
+	})
+	w.signal()
+}
+
+func (w *waitingCall) refuseAll(err *wire.Error) {
+	w.settle(func(*question) (wire.Message, bool) { return wire.Message{Error: err}, true })
+}
+
+// waitingCalls holds the calls that are between rounds. The zero value is empty.
+type waitingCalls struct {
+	mu        sync.Mutex
+	parked    map[string]parked
+	perCaller map[string]int
+}
+
+type parked struct {
+	call   *waitingCall
+	expiry *time.Timer
+}
+
+// park returns a new ID, by which the call can be taken once.
+func (t *waitingCalls) park(w *waitingCall) (string, *wire.Error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.parked) >= maxWaiting || t.perCaller[w.caller] >= maxWaitingPerCaller {
+		return "", wire.Errorf(wire.CodeInternal, "too many calls are already waiting for this client's answers")
+	}
+	if t.parked == nil {
+		t.parked, t.perCaller = map[string]parked{}, map[string]int{}
+	}
+	id := rand.Text()
+	t.perCaller[w.caller]++
+	t.parked[id] = parked{w, time.AfterFunc(answerTimeout, func() {
+		if t.take(id) != nil {
+			w.cancel()
+		}
+	})}
+	return id, nil
+}
+
+func (t *waitingCalls) take(id string) *waitingCall {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p, ok := t.parked[id]
+	if !ok {
+		return nil
+	}
+	p.expiry.Stop()
+	delete(t.parked, id)
+	if t.perCaller[p.call.caller]--; t.perCaller[p.call.caller] == 0 {
+		delete(t.perCaller, p.call.caller)
+	}
+	return p.call
+}

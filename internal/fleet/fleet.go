@@ -1,0 +1,144 @@
+// Package fleet runs the configured servers. It keeps each one's health and
+// lists current, and decides which session or process serves which client.
+package fleet
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+)
+
+// A Fleet is the servers of one configuration, as it changes over time.
+type Fleet struct {
+	store *store.Store
+	log   *slog.Logger
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	catalog  catalog.Catalog
+	servers  atomic.Pointer[map[string]*Server]
+	watchers watchers
+	owned    ownListings
+
+	applying sync.Mutex // also held to change the catalog, which only a current server may
+	config   *config.Config
+
+	mu       sync.Mutex
+	starting map[*Server]bool
+	failing  map[*Server]bool
+}
+
+// New returns a fleet with no servers.
+func New(s *store.Store, log *slog.Logger) *Fleet {
+	f := &Fleet{store: s, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	f.servers.Store(&map[string]*Server{})
+	return f
+}
+
+// Apply makes the fleet match a configuration, without waiting for any server.
+// An unchanged server is not touched, and a replaced one first finishes its calls.
+func (f *Fleet) Apply(cfg *config.Config) {
+	f.applying.Lock()
+	defer f.applying.Unlock()
+	old, next := *f.servers.Load(), map[string]*Server{}
+	sameEgress := cfg.Egress.Equal(f.config.Egress)
+	for _, entry := range cfg.Servers {
+		s := old[entry.Name]
+		if s == nil || !reflect.DeepEqual(s.config, entry) || cfg.MaxMessageSize != f.config.MaxMessageSize || entry.URL != "" && !sameEgress {
+			s = f.newServer(entry, cfg)
+		}
+		next[entry.Name] = s
+	}
+	f.config = cfg
+	f.servers.Store(&next)
+	for name, s := range old {
+		if next[name] != s {
+			s.retire()
+		}
+		if next[name] == nil {
+			f.log.Info("server removed", "server", name)
+			f.watchers.tell(name, f.catalog.Put(name, nil), nil)
+		}
+	}
+	for _, entry := range cfg.Servers {
+		if s := next[entry.Name]; old[s.Name] != s {
+			f.watchers.tell(s.Name, f.catalog.Put(s.Name, s.listing.Load()), nil)
+			s.start()
+		}
+	}
+}
+
+// publish makes a listing the one that everyone sees.
+func (f *Fleet) publish(s *Server, l *catalog.Listing) {
+	f.applying.Lock()
+	defer f.applying.Unlock()
+	if s.listing.Store(l); f.Server(s.Name) == s {
+		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), nil)
+	}
+}
+
+// Close stops every server, and waits until their processes have gone.
+func (f *Fleet) Close() {
+	f.applying.Lock()
+	f.cancel()
+	f.applying.Unlock()
+	f.running.Wait()
+}
+
+// Running reports whether Close has not been called.
+func (f *Fleet) Running() bool { return f.ctx.Err() == nil }
+
+// Server returns the named server, or nil.
+func (f *Fleet) Server(name string) *Server { return (*f.servers.Load())[name] }
+
+// Servers returns all servers in order of name.
+func (f *Fleet) Servers() []*Server {
+	return slices.SortedFunc(maps.Values(*f.servers.Load()), byName)
+}
+
+// Failing returns the servers that do not work, in order of name.
+func (f *Fleet) Failing() []*Server { return f.members(f.failing) }
+
+// Settle gives the servers that have just been started a moment to answer. The
+// moment runs from their start, so one that hangs delays only the first requests.
+func (f *Fleet) Settle(ctx context.Context) {
+	for _, s := range f.members(f.starting) {
+		s.await(ctx, s.answered, time.Until(s.settleBy))
+	}
+}
+
+func (f *Fleet) members(set map[*Server]bool) []*Server {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(set) == 0 {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(set), byName)
+}
+
+// track files a server under its state.
+func (f *Fleet) track(s *Server, state State) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.starting, s)
+	delete(f.failing, s)
+	switch {
+	case s.current.Err() != nil:
+	case state == Starting:
+		f.starting[s] = true
+	case state == Failing || state == Misconfigured:
+		f.failing[s] = true
+	}
+}

@@ -1,0 +1,128 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// Fetching the lists is also the health check. A server's ttlMs sets the
+// period, within these bounds.
+const (
+	minPeriod     = 5 * time.Second
+	defaultPeriod = 30 * time.Second
+	maxPeriod     = 5 * time.Minute
+
+	listTimeout = 30 * time.Second
+	minBackoff  = 500 * time.Millisecond
+	maxBackoff  = 30 * time.Second
+)
+
+// monitor checks the server until it is replaced.
+func (s *Server) monitor() {
+	primary, backoff := s.primary, time.Duration(0)
+	for {
+		var wait time.Duration
+		primary.refreshOnce(s.current, func() {
+			period, f := s.check()
+			if wait = period; f == nil {
+				backoff = 0
+				return
+			}
+			backoff = min(max(2*backoff, minBackoff), maxBackoff)
+			wait = max(backoff, min(f.RetryAfter*5/4, maxPeriod))
+		})
+		if !s.rest(wait) {
+			return
+		}
+	}
+}
+
+// rest waits until the next check is due, and reports false if there is to be
+// none. A process that sleeps is not woken just to be checked.
+func (s *Server) rest(wait time.Duration) bool {
+	for s.sweep(time.Now()); ; {
+		select {
+		case <-s.current.Done():
+			return false
+		case <-s.primary.wanted:
+			return true
+		case <-time.After(wait - rand.N(wait/5+1)):
+			if asleep := s.sweep(time.Now()); !asleep {
+				return true
+			}
+		}
+	}
+}
+
+// check fetches the lists and reports the outcome.
+func (s *Server) check() (period time.Duration, f *failure.Failure) {
+	primary := s.primary
+	offer, ttl, err := fetch(s.current, primary.conn, s.memory.Offer)
+	select {
+	case <-s.current.Done():
+		return 0, nil
+	default:
+	}
+	if err != nil {
+		f = s.explain(err)
+		f.MayHaveRun = false                 // only lists were asked for
+		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
+		s.report(&health{state: Failing, failure: f, callable: answered && primary.conn.Connected()})
+		return 0, f
+	}
+	// What a child lists once it has served a caller may be about that caller.
+	if primary.adopted.Load() && s.listing.Load() != nil {
+		primary.keep(offer)
+	} else {
+		s.remember(offer, primary.conn.Protocol())
+	}
+	s.report(&health{state: Healthy})
+	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
+}
+
+// fetch reads all that a server offers. Only its tools are essential: if
+// another list fails, the previous one stands, with a warning.
+func fetch(ctx context.Context, conn *upstream.Conn, previous catalog.Offer) (offer catalog.Offer, ttl time.Duration, err error) {
+	if _, err = conn.Info(ctx); err != nil {
+		return offer, 0, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout,
+		&failure.Failure{Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", listTimeout)})
+	defer cancel()
+	for i, names := range wire.Kinds {
+		list, err := conn.List(ctx, wire.Kind(i))
+		if wire.Kind(i) == wire.Tools && err == nil {
+			offer.Info, err = conn.Info(ctx) // listing may have reconnected
+		}
+		switch f := failure.Classify(err); {
+		case err == nil:
+			offer.Lists[i], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
+			if list.TTL > 0 {
+				ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
+			}
+		case wire.Kind(i) == wire.Tools || f == nil:
+			return offer, 0, err
+		default:
+			offer.Lists[i] = previous.Lists[i]
+			offer.Warnings = append(offer.Warnings, fmt.Sprintf("Its %s could not be listed (%s).", names.Field, f.Reason))
+		}
+	}
+	return offer, ttl, nil
+}
+
+// explain classifies an error from the server, in the gateway's own terms.
+func (s *Server) explain(err error) *failure.Failure {
+	f := s.target.Classify(err)
+	if f.AllowEntry != "" {
+		f.Remedy = fmt.Sprintf("If you trust it, add this to the gateway's config: egress: {allow: [%q]}", f.AllowEntry)
+	}
+	return f
+}

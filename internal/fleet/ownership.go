@@ -1,0 +1,201 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// Limits on each server's connections. At a limit, the idle one that was used
+// longest ago makes way.
+const (
+	maxChildren = 64
+	maxSessions = 2000
+	idleTimeout = 30 * time.Minute
+)
+
+// ErrReplaced means that the configuration changed under a request that had
+// not been sent. It should be routed again.
+var ErrReplaced = errors.New("the server was reconfigured")
+
+// A Client is who a request is made for.
+type Client struct {
+	Caller       string
+	Capabilities wire.Object
+	Session      *Session // nil if the client has none
+}
+
+// An owner is whom a session or process belongs to. What one has done there,
+// another must not see.
+//
+//   - A process belongs to a caller.
+//   - A legacy session belongs to a client's session. For clients without one it
+//     belongs to the caller, and there is one for each set of capabilities.
+//   - A modern HTTP server keeps nothing, and a shared process is everyone's.
+//     They have the zero owner.
+type owner struct {
+	caller       string
+	session      *Session
+	capabilities string
+}
+
+func (s *Server) ownerFor(c *Client) owner {
+	switch {
+	case s.config.Command != "" && s.config.Shared, s.config.Command == "" && s.IsModern():
+		return owner{}
+	case s.config.Command != "":
+		return owner{caller: c.Caller}
+	case c.Session != nil:
+		return owner{caller: c.Caller, session: c.Session}
+	}
+	return owner{caller: c.Caller, capabilities: string(legacyCapabilities(c.Capabilities))}
+}
+
+// includes reports whether the client is one of those that the owner stands for.
+func (o *owner) includes(c *Client) bool {
+	if o.capabilities != "" {
+		return o.caller == c.Caller && c.Session == nil && o.capabilities == string(legacyCapabilities(c.Capabilities))
+	}
+	return o.caller == c.Caller && (o.session == nil || o.session == c.Session)
+}
+
+// A Lease is the use of a connection for one request.
+type Lease struct {
+	Conn *upstream.Conn
+	slot *slot
+}
+
+// Acquire returns the connection that serves a client. The server must be Ready.
+func (s *Server) Acquire(c *Client) (Lease, error) {
+	o := s.ownerFor(c)
+	s.mu.Lock()
+	if s.current.Err() != nil {
+		s.mu.Unlock()
+		return Lease{}, ErrReplaced
+	}
+	sl, err := s.slotFor(o, c)
+	if err != nil {
+		s.mu.Unlock()
+		return Lease{}, err
+	}
+	s.leases++
+	sl.leases++
+	sl.asleep = false
+	joined := c.Session != nil && !sl.sessions[c.Session] && c.Session.join(sl)
+	if joined {
+		sl.sessions[c.Session] = true
+	}
+	s.mu.Unlock()
+	if joined && s.config.Command != "" && s.config.Roots && c.Capabilities.Get("roots") != nil {
+		// The process started before this client came, and had nobody to ask.
+		sl.conn.Notify("notifications/roots/list_changed", nil)
+	}
+	return Lease{sl.conn, sl}, nil
+}
+
+// slotFor needs s.mu.
+func (s *Server) slotFor(o owner, c *Client) (*slot, error) {
+	if o == (owner{}) {
+		return s.primary, nil
+	} else if sl := s.slots[o]; sl != nil {
+		return sl, nil
+	}
+	var sl *slot
+	switch {
+	case s.config.Command == "":
+		if err := s.makeRoom(maxSessions, "sessions"); err != nil {
+			return nil, err
+		}
+		sl = s.newSlot(s.primary, legacyCapabilities(c.Capabilities))
+	case !s.primary.adopted.Load():
+		sl = s.primary // so that one user means one process
+	default:
+		if err := s.makeRoom(maxChildren, "processes"); err != nil {
+			return nil, err
+		}
+		sl = s.newSlot(s.primary, EveryCapability(s.TakesRoots()))
+	}
+	sl.owner, s.slots[o] = o, sl
+	sl.adopted.Store(true)
+	return sl, nil
+}
+
+// makeRoom needs s.mu. A process is never taken from a live session.
+func (s *Server) makeRoom(limit int, what string) error {
+	if len(s.slots) < limit {
+		return nil
+	}
+	var oldest *slot
+	for _, sl := range s.slots {
+		spare := sl != s.primary && sl.leases+sl.holds == 0 && (s.config.Command == "" || len(sl.sessions) == 0)
+		if spare && (oldest == nil || sl.lastUsed.Before(oldest.lastUsed)) {
+			oldest = sl
+		}
+	}
+	if oldest == nil {
+		f := &failure.Failure{Reason: failure.RateLimited, Detail: fmt.Sprintf("all %d of its %s are in use", limit, what)}
+		return &Unavailable{Server: s.Name, Failure: f, Sentence: f.Describe(s.Name)}
+	}
+	s.remove(oldest)
+	return nil
+}
+
+// remove needs s.mu.
+func (s *Server) remove(sl *slot) {
+	delete(s.slots, sl.owner)
+	s.closeLater(sl)
+}
+
+// Release ends the lease. It takes the request's error, and returns it in the
+// form for the client: a failure becomes an *Unavailable.
+func (l Lease) Release(err error) error {
+	s := l.slot.server
+	s.mu.Lock()
+	l.slot.lastUsed = time.Now()
+	l.slot.leases--
+	if s.leases--; s.leases == 0 && s.current.Err() != nil {
+		select {
+		case s.idle <- struct{}{}:
+		default:
+		}
+	}
+	s.mu.Unlock()
+	return s.noteCall(err)
+}
+
+func (s *Server) busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.leases > 0
+}
+
+// sweep closes the idle connections, and reports whether the primary sleeps. A
+// process is only suspended, so that its next result can say that it restarted.
+func (s *Server) sweep(now time.Time) (asleep bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	idle := func(sl *slot) bool {
+		return sl.leases+sl.holds+len(sl.sessions) == 0 && now.Sub(sl.lastUsed) >= idleTimeout
+	}
+	suspend := func(sl *slot) {
+		if idle(sl) && !sl.asleep && s.health.Load().state == Healthy {
+			sl.asleep = true
+			sl.conn.Suspend()
+		}
+	}
+	for _, sl := range s.slots {
+		if s.config.Command != "" {
+			suspend(sl)
+		} else if idle(sl) {
+			s.remove(sl)
+		}
+	}
+	if s.config.Command != "" {
+		suspend(s.primary)
+	}
+	return s.primary.asleep
+}

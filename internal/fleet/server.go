@@ -1,0 +1,181 @@
+package fleet
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// How long a request waits for a server that is not ready.
+const (
+	firstListWait  = 5 * time.Second // for a list, if none is stored
+	freshListWait  = time.Second     // for a list, if one is
+	retryWait      = 2 * time.Second // for one more try of a failing server
+	minRetryPeriod = time.Second     // between the tries that requests cause
+)
+
+// A Server is one entry of the configuration at work. An edit replaces it.
+type Server struct {
+	Name string
+
+	fleet  *Fleet
+	config config.Server
+	target upstream.Server
+	client *http.Client
+	limit  int // on a message's size
+	stderr *tail
+
+	current  context.Context // ends when it is replaced or removed
+	replace  context.CancelFunc
+	settleBy time.Time
+	answered chan struct{} // closed when the first check has ended
+
+	listing     atomic.Pointer[catalog.Listing] // nil until one is known
+	health      atomic.Pointer[health]
+	callFailure atomic.Pointer[failure.Failure]
+	memory      memory
+	primary     *slot // the connection that is checked; nil if the server cannot run
+
+	mu     sync.Mutex
+	slots  map[owner]*slot
+	leases int
+	idle   chan struct{} // signalled when the last lease of a replaced server ends
+}
+
+func byName(a, b *Server) int { return strings.Compare(a.Name, b.Name) }
+
+func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
+	s := &Server{
+		Name: entry.Name, fleet: f, config: entry, limit: cfg.MaxMessageSize,
+		target: upstream.Server{
+			URL: entry.URL, Header: entry.Header,
+			Command: entry.Command, Args: entry.Args, Env: entry.Env, Dir: entry.Dir,
+			Secrets: entry.Secrets,
+		},
+		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
+		settleBy: time.Now().Add(firstListWait),
+	}
+	s.current, s.replace = context.WithCancel(f.ctx)
+	s.health.Store(&health{state: Starting, since: time.Now()})
+	if entry.Disabled {
+		return s
+	}
+	if s.recall(); s.listing.Load() != nil {
+		s.settleBy = time.Now().Add(freshListWait)
+	}
+	if entry.Problem == "" {
+		if entry.URL != "" {
+			s.client = cfg.Egress.Guard(entry).Client()
+		}
+		s.primary = s.newSlot(nil, EveryCapability(s.TakesRoots()))
+	}
+	return s
+}
+
+func (s *Server) start() {
+	switch {
+	case s.config.Disabled:
+		s.report(&health{state: Disabled})
+	case s.config.Problem != "":
+		s.report(&health{state: Misconfigured})
+	default:
+		s.fleet.track(s, Starting)
+		s.fleet.running.Go(s.run)
+	}
+}
+
+// run checks the server until it is replaced, then lets its calls finish.
+func (s *Server) run() {
+	s.monitor()
+	for s.busy() && s.fleet.ctx.Err() == nil {
+		select {
+		case <-s.idle:
+		case <-s.fleet.ctx.Done():
+		}
+	}
+	s.mu.Lock()
+	s.closeLater(s.primary)
+	for _, slot := range s.slots {
+		s.closeLater(slot)
+	}
+	s.slots = nil
+	s.mu.Unlock()
+}
+
+func (s *Server) retire() {
+	s.replace()
+	s.fleet.track(s, Disabled)
+	s.fleet.owned.dropServer(s)
+}
+
+// TakesRoots reports whether clients' roots may reach the server.
+func (s *Server) TakesRoots() bool { return s.config.Command == "" || s.config.Roots }
+
+// IsModern reports whether the server is known to speak a modern revision.
+func (s *Server) IsModern() bool { return s.primary != nil && s.primary.conn.Protocol().Modern() }
+
+// Mask hides the server's secrets in text that came from it.
+func (s *Server) Mask(text string) string { return s.target.Mask(text) }
+
+// Known reports whether it is settled what the server offers.
+func (s *Server) Known() bool { return s.listing.Load() != nil || s.config.Disabled }
+
+// await waits for done, for at most limit.
+func (s *Server) await(ctx context.Context, done <-chan struct{}, limit time.Duration) {
+	if limit <= 0 {
+		return
+	}
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-done:
+	case <-timer.C:
+	case <-ctx.Done():
+	case <-s.current.Done():
+	}
+}
+
+// Settle gives the server a moment for its first answer.
+func (s *Server) Settle(ctx context.Context) {
+	if s.health.Load().state != Starting {
+		return
+	}
+	if s.listing.Load() == nil {
+		s.await(ctx, s.answered, firstListWait)
+	} else {
+		s.await(ctx, s.answered, time.Until(s.settleBy))
+	}
+}
+
+// Ready returns nil if the server is worth calling, and otherwise why it is
+// not. It waits for the very first answer, and briefly for a failing server to
+// be tried again.
+func (s *Server) Ready(ctx context.Context) error {
+	switch s.health.Load().state {
+	case Healthy:
+		return nil
+	case Starting:
+		s.await(ctx, s.answered, s.config.StartTimeout+listTimeout)
+	case Failing:
+		if h := s.health.Load(); time.Since(h.checked) >= h.failure.RetryAfter {
+			s.await(ctx, s.primary.requestRefresh(), retryWait)
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if h := s.health.Load(); h.state == Starting && s.current.Err() != nil {
+		return ErrReplaced
+	} else if h.state != Healthy && !h.callable {
+		return s.Unavailable()
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// A slot is one connection to a server, and who may use it.
+type slot struct {
+	server *Server
+	conn   *upstream.Conn
+	ctx    context.Context // ends when it is closed
+	cancel context.CancelFunc
+
+	adopted atomic.Bool // it serves one owner only
+
+	// Guarded by server.mu.
+	owner    owner
+	leases   int
+	holds    int // by subscriptions
+	sessions map[*Session]bool
+	lastUsed time.Time
+	asleep   bool
+
+	wanted           chan struct{} // asks for the lists to be fetched
+	pace, recoveries *rate.Limiter
+	refresh          struct {
+		sync.Mutex
+		next    chan struct{} // closed when the next fetch has ended
+		running bool          // a sibling's refresher is
+		asked   time.Time     // when a request last caused one
+	}
+}
+
+// newSlot opens the primary connection, or a sibling of the given one.
+func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
+	sl := &slot{server: s, sessions: map[*Session]bool{}, lastUsed: time.Now(), wanted: make(chan struct{}, 1)}
+	sl.ctx, sl.cancel = context.WithCancel(s.fleet.ctx)
+	sl.pace = rate.NewLimiter(2, 10) // some servers announce a change with every list
+	sl.recoveries = rate.NewLimiter(rate.Every(10*time.Second), 6)
+	sl.refresh.next = make(chan struct{})
+	opts := &upstream.Options{
+		Client: s.client, Capabilities: capabilities, Stderr: s.stderr,
+		Ask: sl.ask, Notify: sl.notified, Interrupted: sl.interrupted,
+		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.limit,
+	}
+	if primary == nil {
+		opts.Known = s.memory.Protocol
+		sl.conn = upstream.Open(s.target, opts)
+	} else {
+		sl.conn = primary.conn.Sibling(opts)
+	}
+	return sl
+}
+
+// closeLater needs server.mu.
+func (s *Server) closeLater(sl *slot) {
+	if sl.ctx.Err() == nil || s.fleet.ctx.Err() != nil {
+		sl.cancel()
+		s.fleet.owned.set(sl, sl.owner, nil)
+		s.fleet.running.Go(func() {
+			sl.conn.Close()
+			if s.client != nil && s.current.Err() != nil {
+				s.client.CloseIdleConnections()
+			}
+		})
+	}
+}
+
+// listeners returns the sessions that use the connection, if it is one owner's.
+func (sl *slot) listeners() (sessions []*Session) {
+	sl.server.mu.Lock()
+	defer sl.server.mu.Unlock()
+	if sl.adopted.Load() {
+		for session := range sl.sessions {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
+}
+
+// ask handles a question that is about no call, such as for roots.
+func (sl *slot) ask(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+	if sessions := sl.listeners(); len(sessions) == 1 {
+		return sessions[0].Ask(ctx, sl.server, method, params)
+	}
+	return nil, errors.New("there is no one client that this question is for")
+}
+
+func (sl *slot) notified(method string, params wire.Object) {
+	if wire.AnnouncesChange(method) {
+		sl.scheduleRefresh()
+		return
+	}
+	for _, session := range sl.listeners() {
+		session.Notify(sl.server, method, params)
+	}
+}
+
+// interrupted makes up for the announcements that may have been missed. While
+// the server fails, or if this keeps happening, the monitor's own pace decides.
+func (sl *slot) interrupted() {
+	s := sl.server
+	if (sl == s.primary || s.fleet.owned.has(sl)) && s.health.Load().state == Healthy && sl.recoveries.Allow() {
+		sl.scheduleRefresh()
+	}
+}
+
+// requestRefresh is scheduleRefresh at the rate that requests may cause it. If
+// it is too soon, the channel is closed already.
+func (sl *slot) requestRefresh() <-chan struct{} {
+	sl.refresh.Lock()
+	tooSoon := time.Since(sl.refresh.asked) < minRetryPeriod
+	if !tooSoon {
+		sl.refresh.asked = time.Now()
+	}
+	sl.refresh.Unlock()
+	if tooSoon {
+		return closed
+	}
+	return sl.scheduleRefresh()
+}
+
+var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+
+// scheduleRefresh has the lists fetched. The channel closes when they have been.
+func (sl *slot) scheduleRefresh() <-chan struct{} {
+	sl.refresh.Lock()
+	defer sl.refresh.Unlock()
+	select {
+	case sl.wanted <- struct{}{}:
+	default:
+	}
+	if sl != sl.server.primary && !sl.refresh.running {
+		sl.refresh.running = true
+		go sl.refreshSibling()
+	}
+	return sl.refresh.next
+}
+
+// refreshOnce runs one fetch, which satisfies all who have asked for one so far.
+func (sl *slot) refreshOnce(ctx context.Context, fetch func()) {
+	paced := sl.pace.Wait(ctx) == nil
+	sl.refresh.Lock()
+	done := sl.refresh.next
+	sl.refresh.next = make(chan struct{})
+	select {
+	case <-sl.wanted:
+	default:
+	}
+	sl.refresh.Unlock()
+	defer close(done)
+	if paced {
+		fetch()
+	}
+}
+
+// refreshSibling fetches a sibling's own lists for as long as they are wanted.
+func (sl *slot) refreshSibling() {
+	for again := true; again; {
+		sl.refreshOnce(sl.ctx, func() {
+			// A failure here shows in the owner's next call.
+			if offer, _, err := fetch(sl.ctx, sl.conn, catalog.Offer{}); err == nil {
+				sl.keep(offer)
+			}
+		})
+		sl.refresh.Lock()
+		again = len(sl.wanted) > 0 && sl.ctx.Err() == nil
+		sl.refresh.running = again
+		sl.refresh.Unlock()
+	}
+}
+
+// keep makes an offer the one that the slot's owner sees.
+func (sl *slot) keep(offer catalog.Offer) {
+	s := sl.server
+	own, public := catalog.Build(s.Name, offer, s.config.Offers), s.listing.Load()
+	if catalog.Changes(own, public) == nil {
+		own = nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if sl.ctx.Err() == nil && s.current.Err() == nil {
+		before := s.fleet.owned.set(sl, sl.owner, own)
+		s.fleet.watchers.tell(s.Name, catalog.Changes(cmp.Or(before, public), cmp.Or(own, public)), &sl.owner)
+	}
+}

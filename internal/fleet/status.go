@@ -1,0 +1,196 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// A State is how a server is doing.
+type State string
+
+// The states.
+const (
+	Starting      State = "starting"
+	Healthy       State = "healthy"
+	Failing       State = "failing"
+	Misconfigured State = "misconfigured"
+	Disabled      State = "disabled"
+)
+
+// health is the outcome of the latest check.
+type health struct {
+	state    State
+	failure  *failure.Failure // if Failing
+	callable bool             // it fails to list, but answers
+	since    time.Time
+	checked  time.Time
+	logged   string
+}
+
+// Status describes a server. It holds no secret.
+type Status struct {
+	Name    string         `json:"name"`
+	State   State          `json:"state"`
+	Since   time.Time      `json:"since"`
+	Message string         `json:"message"`
+	Reason  failure.Reason `json:"reason,omitempty"`
+	Detail  string         `json:"detail,omitempty"`
+
+	Origin    string             `json:"origin,omitempty"`
+	Transport upstream.Transport `json:"transport,omitempty"`
+	Version   string             `json:"protocol_version,omitempty"`
+	Processes int                `json:"processes,omitempty"`
+
+	Tools     int      `json:"tools"`
+	Prompts   int      `json:"prompts"`
+	Resources int      `json:"resources"`
+	Warnings  []string `json:"warnings,omitempty"`
+
+	// Stderr is the end of a command's standard error, for administrators only.
+	Stderr string `json:"stderr,omitempty"`
+}
+
+// Status returns the server's status without its standard error.
+func (s *Server) Status() Status {
+	st := s.status(s.health.Load())
+	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
+		st.Warnings = append(st.Warnings, "The latest call failed: "+f.Describe(s.Name))
+	}
+	return st
+}
+
+// AdminStatus returns the server's status with its standard error.
+func (s *Server) AdminStatus() Status {
+	status := s.Status()
+	status.Stderr = s.stderr.text(s.Mask)
+	return status
+}
+
+func (s *Server) status(h *health) Status {
+	st := Status{Name: s.Name, State: h.state, Since: h.since.UTC().Truncate(time.Second), Origin: s.target.Origin()}
+	if l := s.listing.Load(); l != nil {
+		st.Tools, st.Prompts, st.Resources = l.Count(wire.Tools), l.Count(wire.Prompts), l.Count(wire.Resources)
+		for _, warning := range l.Warnings {
+			st.Warnings = append(st.Warnings, s.Mask(warning))
+		}
+	}
+	if s.primary != nil {
+		p := s.primary.conn.Protocol()
+		st.Transport, st.Version, st.Processes = p.Transport, p.Version, s.processes()
+	}
+	if h.failure != nil {
+		st.Reason, st.Detail = h.failure.Reason, h.failure.Detail
+	}
+	switch {
+	case h.state == Failing:
+		st.Message = h.failure.Describe(s.Name)
+	case h.state == Misconfigured:
+		st.Message = fmt.Sprintf("Server %q cannot start: %s.", s.Name, strings.TrimSuffix(s.config.Problem, "."))
+	case h.state == Disabled:
+		st.Message = fmt.Sprintf("Server %q is disabled in the config.", s.Name)
+	case h.state == Starting:
+		st.Message = fmt.Sprintf("Server %q is starting and has not answered yet.", s.Name)
+	case st.Tools == 0:
+		st.Message = fmt.Sprintf("Server %q is healthy, lists no tools.", s.Name)
+	case st.Tools == 1:
+		st.Message = fmt.Sprintf("Server %q is healthy, lists 1 tool.", s.Name)
+	default:
+		st.Message = fmt.Sprintf("Server %q is healthy, lists %d tools.", s.Name, st.Tools)
+	}
+	return st
+}
+
+func (s *Server) processes() (n int) {
+	if s.config.Command == "" {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.slots {
+		if sl != s.primary && sl.conn.Connected() {
+			n++
+		}
+	}
+	if s.primary.conn.Connected() {
+		n++
+	}
+	return n
+}
+
+// report records a check's outcome, and logs it if it is news.
+func (s *Server) report(h *health) {
+	before := s.health.Load()
+	h.checked = time.Now()
+	if h.since = before.since; h.state != before.state {
+		h.since = h.checked
+	}
+	st := s.status(h)
+	// A detail may differ each time, by a port number or a request ID.
+	h.logged = fmt.Sprint(st.State, st.Reason, st.Tools, st.Warnings)
+	s.health.Store(h)
+	s.fleet.track(s, h.state)
+	if before.state == Starting {
+		close(s.answered)
+	}
+	if h.logged == before.logged {
+		return
+	}
+	level, attrs := slog.LevelInfo, []slog.Attr{slog.String("server", s.Name), slog.String("state", string(h.state))}
+	if h.state == Healthy {
+		attrs = append(attrs, slog.String("transport", string(st.Transport)), slog.String("protocol", st.Version))
+	} else if h.state != Disabled {
+		level = slog.LevelWarn
+	}
+	if h.failure != nil {
+		attrs = append(attrs, slog.String("reason", string(st.Reason)))
+		if stderr := s.stderr.text(s.Mask); stderr != "" {
+			attrs = append(attrs, slog.String("stderr", stderr))
+		}
+	}
+	s.fleet.log.LogAttrs(context.Background(), level, st.Message, attrs...)
+	for _, warning := range st.Warnings {
+		s.fleet.log.Warn(warning, "server", s.Name)
+	}
+}
+
+// Unavailable is the error of a request that a server could not serve.
+type Unavailable struct {
+	Server   string
+	Sentence string
+	Failure  *failure.Failure // nil if the server is starting, disabled or misconfigured
+}
+
+func (u *Unavailable) Error() string { return u.Sentence }
+
+// Unavailable returns the server's state as an error.
+func (s *Server) Unavailable() *Unavailable {
+	h := s.health.Load()
+	return &Unavailable{Server: s.Name, Sentence: s.status(h).Message, Failure: h.failure}
+}
+
+// noteCall keeps a call's failure for the status, and has the server checked.
+// The check, not the call, decides its state: one slow tool is no outage.
+func (s *Server) noteCall(err error) error {
+	if _, failed := err.(*failure.Failure); !failed { //nolint:errorlint // package upstream does not wrap it
+		if err == nil && s.callFailure.Load() != nil {
+			s.callFailure.Store(nil)
+		}
+		return err
+	}
+	f := s.explain(err)
+	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f}
+	if before := s.callFailure.Swap(f); before == nil || before.Reason != f.Reason {
+		s.fleet.log.Warn(u.Sentence, "server", s.Name, "reason", f.Reason)
+	}
+	if f.Reason != failure.RateLimited {
+		s.primary.requestRefresh()
+	}
+	return u
+}

@@ -1,0 +1,49 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// Subscribe asks a server for a resource's updates. See upstream.Conn.Subscribe.
+// The subscription keeps its process running, and ends if the server is replaced.
+func (s *Server) Subscribe(ctx context.Context, c *Client, uri string, updated func(wire.Object)) (stop func(), err error) {
+	if err := s.Ready(ctx); err != nil {
+		return nil, err
+	}
+	lease, err := s.Acquire(c)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.config.StartTimeout+listTimeout)
+	defer cancel()
+	unsubscribe, err := lease.Conn.Subscribe(ctx, uri, updated)
+	if err != nil {
+		return nil, lease.Release(err)
+	}
+	release := lease.Hold()
+	return func() {
+		unsubscribe()
+		release()
+	}, nil
+}
+
+// Hold ends the lease but keeps the connection from being closed as idle. A
+// replaced server waits for leases, and not for holds.
+func (l Lease) Hold() (release func()) {
+	s := l.slot.server
+	count := func(n int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		l.slot.holds += n
+		l.slot.lastUsed = time.Now()
+	}
+	count(1)
+	_ = l.Release(nil)
+	return func() { count(-1) }
+}
+
+// Replaced is closed when the server has been reconfigured or removed.
+func (s *Server) Replaced() <-chan struct{} { return s.current.Done() }

@@ -1,0 +1,154 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// A Description is what a client learns in the handshake.
+type Description struct {
+	Capabilities wire.Object
+	Instructions string
+}
+
+// cachedDescription is the part of /mcp's description that follows from a snapshot.
+type cachedDescription struct {
+	of       *catalog.Snapshot
+	features features
+	text     string
+}
+
+// maxInstructions bounds the servers' instructions on /mcp, which all go into a
+// model's context. Each server gets an equal share of it.
+const maxInstructions = 256 << 10
+
+const ownInstructions = "This gateway serves several MCP servers. A tool named ext_SERVER_TOOL belongs to that server. " +
+	"If a tool is missing or fails, call " + statusToolName + " to learn why."
+
+// Describe says what the client's servers can do.
+func (g *Gateway) Describe(ctx context.Context, c *Client) Description {
+	if !c.namespaced() {
+		return g.describeOne(ctx, c)
+	}
+	g.fleet.Settle(ctx)
+	snapshot := g.fleet.Snapshot(&fleet.Client{})
+	d := g.description.Load()
+	if d == nil || d.of != snapshot {
+		d = describeAll(snapshot)
+		g.description.Store(d)
+	}
+	all := d.features
+	// A handshake is not repeated, so it must allow for a server that has yet to answer.
+	if slices.ContainsFunc(g.fleet.Servers(), func(s *fleet.Server) bool { return !s.Known() }) {
+		all.assumeCore()
+	}
+	text := ownInstructions
+	if names := g.failing(); len(names) > 0 {
+		text += fmt.Sprintf(" When this connection began, these servers were failing: %s.", strings.Join(names, ", "))
+	}
+	return Description{all.capabilities(), text + d.text}
+}
+
+func describeAll(snapshot *catalog.Snapshot) *cachedDescription {
+	d := &cachedDescription{of: snapshot}
+	d.features.lists[wire.Tools] = true
+	var instructed []*catalog.Listing
+	for _, l := range snapshot.Listings {
+		if d.features.add(l); strings.TrimSpace(l.Info.Instructions) != "" {
+			instructed = append(instructed, l)
+		}
+	}
+	var text strings.Builder
+	for _, l := range instructed {
+		own := strings.TrimSpace(l.Info.Instructions)
+		if share := maxInstructions / len(instructed); len(own) > share {
+			own = strings.ToValidUTF8(own[:share], "") + " [cut]"
+		}
+		// Quoting keeps one server from speaking as another, or as the gateway.
+		own = strings.NewReplacer("\r\n", "\n> ", "\n", "\n> ", "\r", "\n> ").Replace(own)
+		fmt.Fprintf(&text, "\n\nServer %q says of itself (here its tools begin with ext_%s_):\n> %s", l.Server, l.Server, own)
+	}
+	d.text = text.String()
+	return d
+}
+
+func (g *Gateway) describeOne(ctx context.Context, c *Client) Description {
+	var f features
+	s := g.fleet.Server(c.Server)
+	if s == nil {
+		return Description{}
+	}
+	s.Settle(ctx)
+	if l := s.Listing(&c.Client); l != nil {
+		f.add(l)
+		return Description{f.capabilities(), l.Info.Instructions}
+	}
+	f.assumeCore()
+	return Description{f.capabilities(), s.Unavailable().Sentence}
+}
+
+// Identity returns the serverInfo that a client sees.
+func (g *Gateway) Identity(c *Client) wire.Value {
+	if s := g.fleet.Server(c.Server); s != nil {
+		if l := s.Listing(&c.Client); l != nil && l.Identity != nil {
+			return l.Identity
+		}
+	}
+	return version.Implementation()
+}
+
+// features are the server capabilities that the gateway carries.
+type features struct {
+	lists                           [len(wire.Kinds)]bool
+	subscribe, completions, logging bool
+	extensions                      wire.Object
+}
+
+func (f *features) add(l *catalog.Listing) {
+	for kind := range f.lists {
+		f.lists[kind] = f.lists[kind] || offers(l, wire.Kind(kind))
+	}
+	f.subscribe = f.subscribe || l.Info.Offers("resources", "subscribe")
+	f.completions = f.completions || l.Info.Offers("completions")
+	f.logging = f.logging || l.Info.Offers("logging")
+	for _, name := range []string{wire.ExtensionTasks, wire.ExtensionApps} {
+		if settings := wire.Members(l.Info.Capabilities).At("extensions", name); wire.IsObject(settings) {
+			f.extensions = f.extensions.WithDefault(name, settings)
+		}
+	}
+}
+
+func (f *features) assumeCore() {
+	f.lists = [...]bool{true, true, true, true}
+	f.subscribe, f.completions, f.logging = true, true, true
+}
+
+func (f *features) capabilities() (out wire.Object) {
+	for kind, names := range wire.Kinds {
+		// The gateway notices a change even if the server announces none.
+		settings := wire.Object{}.With("listChanged", wire.True)
+		if names.Capability == "resources" && f.subscribe {
+			settings = settings.With("subscribe", wire.True)
+		}
+		if f.lists[kind] {
+			out = out.With(names.Capability, settings.JSON())
+		}
+	}
+	if f.completions {
+		out = out.With("completions", wire.EmptyObject)
+	}
+	if f.logging {
+		out = out.With("logging", wire.EmptyObject)
+	}
+	if len(f.extensions) > 0 {
+		out = out.With("extensions", f.extensions.JSON())
+	}
+	return out
+}

@@ -1,0 +1,83 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+// asking returns ask, with each question vetted first.
+func (from source) asking(ask upstream.AskFunc) upstream.AskFunc {
+	return func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+		params, err := from.question(method, params)
+		if err != nil {
+			return nil, err
+		}
+		return ask(ctx, method, params)
+	}
+}
+
+// questions vets the inputRequests of a result or a task.
+func (from source) questions(all wire.Object) (wire.Object, error) {
+	for i, m := range all {
+		q := wire.Members(m.Value)
+		params, err := from.question(q.Text("method"), q.Object("params"))
+		if err != nil {
+			return nil, err
+		}
+		if len(params) > 0 {
+			all[i].Value = q.With("params", params.JSON()).JSON()
+		}
+	}
+	return all, nil
+}
+
+// question refuses what the client cannot answer, which would leave the server
+// waiting. Among several servers, it shows which one asks.
+func (from source) question(method string, params wire.Object) (wire.Object, error) {
+	declared := from.client.Capabilities
+	var needs []string
+	switch method {
+	case "elicitation/create":
+		// An empty capability stands for forms.
+		if needs = []string{"elicitation"}; params.Text("mode") == "url" {
+			needs = append(needs, "url")
+		} else if declared.Object("elicitation").Get("url") != nil {
+			needs = append(needs, "form")
+		}
+	case "sampling/createMessage":
+		if needs = []string{"sampling"}; len(wire.Elements(params.Get("tools"))) > 0 {
+			needs = append(needs, "tools")
+		}
+	case "roots/list":
+		if needs = []string{"roots"}; !from.server.TakesRoots() {
+			return nil, wire.Errorf(wire.CodeInvalidRequest,
+				"server %q asked for the client's roots, which reach a command only if its entry says roots: true", from.server.Name)
+		}
+	default:
+		return nil, wire.Errorf(wire.CodeMethodNotFound, "the gateway does not pass %.64q on to clients", method)
+	}
+	if !wire.IsObject(declared.At(needs...)) {
+		return nil, missingCapability(fmt.Sprintf("server %q", from.server.Name), needs...)
+	}
+	if !from.client.namespaced() {
+		return params, nil
+	}
+	if method == "elicitation/create" {
+		params = params.With("message", wire.String("["+from.server.Name+"] "+params.Text("message")))
+	}
+	return params.WithMeta(params.Object("_meta").With(metaServer, wire.String(from.server.Name))), nil
+}
+
+func missingCapability(who string, path ...string) *wire.Error {
+	required := wire.EmptyObject
+	for _, name := range slices.Backward(path) {
+		required = wire.Object{}.With(name, required).JSON()
+	}
+	return wire.Errorf(wire.CodeMissingCapability, "%s needs the client capability %q, which this client did not declare", who, strings.Join(path, ".")).
+		WithData(wire.Object{}.With("requiredCapabilities", required))
+}

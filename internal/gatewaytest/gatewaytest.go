@@ -1,0 +1,188 @@
+// Package gatewaytest runs the whole gateway inside a test, through its command
+// line, and connects the official SDK's client to it.
+package gatewaytest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpgateway/mcp-gateway/internal/cli"
+	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+)
+
+// Servers is the mcpServers block of a config.
+type Servers map[string]mcptest.Entry
+
+// YAML returns the block as a config file, to which more keys can be appended.
+func (s Servers) YAML() string {
+	encoded, _ := json.Marshal(map[string]mcptest.Entry(s)) // of strings and booleans
+	return "mcpServers: " + string(encoded) + "\n"
+}
+
+// A Gateway is a running `mcp-gateway serve`.
+type Gateway struct {
+	URL    string // without a path
+	Key    string // the first client key
+	Config string // the file's path
+	Data   string
+	Stdout Output
+	Log    Output
+
+	t    testing.TB
+	args []string
+	stop func()
+}
+
+// Output collects what a command writes.
+type Output struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buf.Write(p)
+}
+
+func (o *Output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buf.String()
+}
+
+var (
+	servesAt  = regexp.MustCompile(` at (http://\S+)/mcp\n`)
+	clientKey = regexp.MustCompile(`Bearer (mcpg_\w+)`)
+)
+
+// Start serves a YAML config on a free loopback port until the test ends.
+func Start(t testing.TB, config string, args ...string) *Gateway {
+	t.Helper()
+	dir := t.TempDir()
+	g := &Gateway{t: t, args: args, Config: filepath.Join(dir, "config.yaml"), Data: filepath.Join(dir, "data")}
+	g.WriteConfig(config)
+	g.serve("127.0.0.1:0")
+	t.Cleanup(func() {
+		if g.Stop(); t.Failed() {
+			t.Logf("the gateway's log:\n%s", &g.Log)
+		}
+	})
+	return g
+}
+
+func (g *Gateway) serve(address string) {
+	g.t.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	exited, printed := make(chan int, 1), len(g.Stdout.String())
+	go func() {
+		args := append([]string{"serve", "--config", g.Config, "--data", g.Data, "--listen", address}, g.args...)
+		exited <- cli.Run(ctx, args, strings.NewReader(""), &g.Stdout, &g.Log)
+	}()
+	g.stop = sync.OnceFunc(func() {
+		cancel()
+		if code := <-exited; code != 0 {
+			g.t.Errorf("serve exited with %d:\n%s", code, &g.Log)
+		}
+	})
+	mcptest.Eventually(g.t, "the gateway serves", func() bool {
+		return len(exited) > 0 || servesAt.MatchString(g.Stdout.String()[printed:])
+	})
+	if len(exited) > 0 {
+		g.t.Fatalf("serve exited:\n%s", &g.Log)
+	}
+	g.URL = servesAt.FindStringSubmatch(g.Stdout.String()[printed:])[1]
+	// It answers once it has printed everything.
+	resp, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Get(g.URL + "/healthz")
+	if err != nil {
+		g.t.Fatal(err)
+	}
+	resp.Body.Close()
+	if key := clientKey.FindStringSubmatch(g.Stdout.String()); key != nil {
+		g.Key = key[1]
+	}
+}
+
+// Stop shuts the gateway down, as SIGTERM would.
+func (g *Gateway) Stop() { g.stop() }
+
+// Restart stops the gateway, and starts it again with the same address and data.
+func (g *Gateway) Restart() {
+	g.t.Helper()
+	g.Stop()
+	g.serve(strings.TrimPrefix(g.URL, "http://"))
+}
+
+// WriteConfig replaces the config file.
+func (g *Gateway) WriteConfig(config string) {
+	g.t.Helper()
+	if err := os.WriteFile(g.Config, []byte(config), 0o600); err != nil {
+		g.t.Fatal(err)
+	}
+}
+
+// Run runs a command that manages the gateway, and returns its output.
+func (g *Gateway) Run(args ...string) string {
+	g.t.Helper()
+	var out Output
+	if code := cli.Run(g.t.Context(), append(args, "--data", g.Data), strings.NewReader(""), &out, &out); code != 0 {
+		g.t.Fatalf("%v exited with %d:\n%s", args, code, &out)
+	}
+	return out.String()
+}
+
+// NewKey returns the key of another caller.
+func (g *Gateway) NewKey() string {
+	g.t.Helper()
+	return strings.TrimSpace(g.Run("keys", "create", "test"))
+}
+
+// A Client says how to connect. The zero value is a modern client of /mcp with the first key.
+type Client struct {
+	Version string // a protocol revision
+	Path    string
+	Key     string
+	Options *mcp.ClientOptions
+}
+
+// Connect returns a session of the SDK's client, which lasts until the test ends.
+func (g *Gateway) Connect(c Client) *mcp.ClientSession {
+	g.t.Helper()
+	transport := &mcp.StreamableClientTransport{Endpoint: g.URL + cmp.Or(c.Path, "/mcp"), HTTPClient: g.HTTPClient(cmp.Or(c.Key, g.Key))}
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1.0.0"}, c.Options)
+	session, err := client.Connect(g.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: c.Version})
+	if err != nil {
+		g.t.Fatal(err)
+	}
+	g.t.Cleanup(func() { session.Close() })
+	return session
+}
+
+// HTTPClient returns a client that sends a key.
+func (g *Gateway) HTTPClient(key string) *http.Client {
+	transport := &http.Transport{MaxIdleConnsPerHost: 64}
+	g.t.Cleanup(transport.CloseIdleConnections)
+	return &http.Client{Transport: bearer{key, transport}}
+}
+
+type bearer struct {
+	key  string
+	next http.RoundTripper
+}
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+b.key)
+	return b.next.RoundTrip(r)
+}

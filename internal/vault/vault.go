@@ -1,0 +1,86 @@
+// Package vault seals data under the gateway's secret key, so that it can be
+// stored, or handed to a client, and trusted when it comes back.
+package vault
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// KeyVariable names the environment variable that holds the secret key.
+const KeyVariable = "MCP_GATEWAY_SECRET_KEY"
+
+const keySize = 32
+
+// A Vault seals with AES-256-GCM.
+type Vault struct{ aead cipher.AEAD }
+
+// Open returns the vault for the key in the environment, or else for the one in
+// dir, which it generates the first time.
+func Open(dir string) (*Vault, error) {
+	source, encoded := KeyVariable, os.Getenv(KeyVariable)
+	if encoded == "" {
+		source = filepath.Join(dir, "secret.key")
+		content, err := readOrGenerate(source)
+		if err != nil {
+			return nil, err
+		}
+		encoded = string(content)
+	}
+	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
+	if err != nil || len(key) != keySize {
+		return nil, fmt.Errorf("%s must hold %d bytes in base64, as from `openssl rand -base64 %[2]d`", source, keySize)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &Vault{aead}, err
+}
+
+// readOrGenerate links a finished file into place, so that processes which
+// start together all read the same whole key.
+func readOrGenerate(path string) ([]byte, error) {
+	if content, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		return content, err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "secret-*")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(draft.Name())
+	key := make([]byte, keySize)
+	rand.Read(key)
+	_, err = fmt.Fprintln(draft, base64.StdEncoding.EncodeToString(key))
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return nil, err
+	}
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// Seal encrypts data as URL-safe text that opens only with the same binding.
+func (v *Vault) Seal(data, binding []byte) string {
+	return base64.RawURLEncoding.EncodeToString(v.aead.Seal(nil, nil, data, binding))
+}
+
+// Unseal returns what was sealed, and false if the text or the binding differs.
+func (v *Vault) Unseal(sealed string, binding []byte) ([]byte, bool) {
+	raw, err := base64.RawURLEncoding.Strict().DecodeString(sealed)
+	if err != nil {
+		return nil, false
+	}
+	data, err := v.aead.Open(nil, nil, raw, binding)
+	return data, err == nil
+}
