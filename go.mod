@@ -43,3 +43,7 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+ignore ./e2e/node_modules
+
+tool github.com/modelcontextprotocol/go-sdk/conformance/everything-server
