@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+)
+
+const (
+	serverEverything = "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
+	suite            = "node_modules/@modelcontextprotocol/conformance"
+)
+
+// needNode skips a test that lacks Node or the packages, or fails it in CI.
+func needNode(t *testing.T) {
+	t.Helper()
+	lacks := t.Skipf
+	if os.Getenv("CI") == "true" {
+		lacks = t.Fatalf
+	}
+	version, _ := exec.Command("node", "--version").Output()
+	var major int
+	if _, err := fmt.Sscanf(string(version), "v%d.", &major); err != nil || major < 22 {
+		lacks("this test needs Node 22 or newer on PATH, and found %q: install it, then run `npm ci` in e2e/", version)
+	}
+	for _, path := range []string{serverEverything, suite, "node_modules/@modelcontextprotocol/client"} {
+		if _, err := os.Stat(path); err != nil {
+			lacks("this test needs npm packages: run `npm ci` in e2e/ (%v)", err)
+		}
+	}
+	// The test cache notices changes only in files that this process has looked at.
+	scripts, _ := filepath.Glob("typescript/*.js")
+	for _, path := range append(scripts, "loopback.js", "package-lock.json") {
+		if _, err := os.Stat(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func node(t *testing.T, env []string, args ...string) *process {
+	t.Helper()
+	return start(t, env, "node", append([]string{"--import", "./loopback.js"}, args...)...)
+}
+
+var passedCount = regexp.MustCompile(`(?m)^ℹ pass ([1-9]\d*)$`)
+
+// runScript runs a file of Node tests.
+func runScript(t *testing.T, path string, env ...string) {
+	t.Helper()
+	p := node(t, append(env, "FORCE_COLOR=0"), "--test-reporter=spec", path)
+	if err := p.wait(); err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	passed := passedCount.FindStringSubmatch(p.output.String())
+	if passed == nil {
+		t.Fatalf("%s ran no test", path)
+	}
+	t.Logf("%s tests of %s passed", passed[1], path)
+}
