@@ -58,10 +58,20 @@ export class User extends Client {
   }
 
   /** Calls a tool that must succeed. */
-  async call(name, args = {}, options = undefined) {
+  async call(name, args = {}, options = {}) {
     const result = await this.callTool({ name, arguments: args }, options);
     assert.ok(!result.isError, `${name}: ${text(result)}`);
     return result;
+  }
+
+  /** Calls server-everything's slow tool, and checks the progress that it reports. */
+  async expectProgress(name) {
+    const steps = [];
+    // The client adds steps of its own, without a total, when it answers a question.
+    const onprogress = ({ progress, total }) => total && steps.push(`${progress}/${total}`);
+    await this.call(name, { duration: 1, steps: 4 }, { onprogress });
+    // It also drops the steps that it reads together with the result.
+    assert.deepEqual(steps, ["1/4", "2/4", "3/4", "4/4"].slice(0, Math.max(1, steps.length)));
   }
 
   /** Returns each server's transport, or why it fails, once none is starting. */

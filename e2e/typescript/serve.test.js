@@ -25,9 +25,9 @@ function everything(server) {
   const marked = (path) => `ext+${server}+demo://resource/${path}`;
   const read = async (uri) => (await user.readResource({ uri })).contents[0];
   const called = new Set();
-  const call = (tool, args, options) => {
+  const call = (tool, args) => {
     called.add(named(tool));
-    return user.call(named(tool), args, options);
+    return user.call(named(tool), args);
   };
 
   // The client checks structured content only against schemas that it has listed.
@@ -58,10 +58,9 @@ function everything(server) {
   });
 
   it("reports progress", async () => {
-    const steps = [];
-    await call("trigger-long-running-operation", { duration: 0.6, steps: 3 }, { onprogress: ({ progress }) => steps.push(progress) });
-    // The client drops a last step that it reads together with the result.
-    assert.deepEqual(steps.slice(0, 2), [1, 2]);
+    const name = named("trigger-long-running-operation");
+    called.add(name);
+    await user.expectProgress(name);
   });
 
   it("gives links that can be read", async () => {

@@ -23,10 +23,7 @@ describe("two stdio gateways", () => {
       both(async (user, name) => {
         assert.ok((await user.listTools()).tools.some((tool) => tool.name === `ext_${server}_echo`));
         assert.equal(text(await user.call(`ext_${server}_echo`, { message: name })), `Echo: ${name}`);
-        const steps = [];
-        const onprogress = ({ progress }) => steps.push(progress);
-        await user.call(`ext_${server}_trigger-long-running-operation`, { duration: 1, steps: 4 }, { onprogress });
-        assert.equal(steps[0], 1);
+        await user.expectProgress(`ext_${server}_trigger-long-running-operation`);
       }));
 
     it(`ask only their own client over ${server}`, () =>
