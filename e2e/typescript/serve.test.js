@@ -70,10 +70,16 @@ function everything(server) {
     for (const { uri } of [...links, embedded]) assert.equal((await read(uri)).uri, uri);
   });
 
-  it("reads a resource that a call has just made", async () => {
+  it("reads and announces a resource that a call has just made", async () => {
+    const subscription = modern && (await user.listen({ resourcesListChanged: true }));
+    let announced = false;
+    user.setNotificationHandler("notifications/resources/list_changed", () => (announced = true));
     // Without data, this tool would fetch a file from the web.
     const { content } = await call("gzip-file-as-resource", { name: "a.gz", data: "data:text/plain,squeeze" });
     assert.equal(gunzipSync(Buffer.from((await read(content[0].uri)).blob, "base64")).toString(), "squeeze");
+    await eventually("it is announced and listed", async () =>
+      announced && (await user.listResources()).resources.some(({ uri }) => uri === content[0].uri));
+    if (modern) await subscription.close();
   });
 
   it("carries sampling", async () => {
@@ -90,6 +96,16 @@ function everything(server) {
     const url = "https://example.com/consent"; // shown, never opened
     assert.match(text(await call("trigger-url-elicitation", { url })), /User completed/);
     assert.equal(user.questions.at(-1).url, url);
+  });
+
+  it("carries a demand to visit a URL first", async () => {
+    const attempt = call("trigger-url-elicitation", { url: "https://example.com/first", errorPath: true });
+    if (modern) {
+      // This revision has no such error, so the demand is a question.
+      assert.match(text(await attempt), /User completed/);
+    } else {
+      await assert.rejects(attempt, ({ code, data }) => code === -32042 && data.elicitations[0].mode === "url");
+    }
   });
 
   it("carries roots", async () => {
