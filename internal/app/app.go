@@ -17,7 +17,6 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
-	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
 // Options say what to run.
@@ -58,16 +57,12 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	if a.store, err = store.Open(ctx, opts.Data); err != nil {
 		return nil, nil, err
 	}
-	secrets, err := vault.Open(opts.Data)
-	if err == nil {
-		a.Keys, err = identity.Load(ctx, a.store)
-	}
-	if err != nil {
+	if a.Keys, err = identity.Load(ctx, a.store); err != nil {
 		a.store.Close()
 		return nil, nil, err
 	}
 	a.Fleet = fleet.New(a.store, opts.Log)
-	a.Endpoint = endpoint.New(gateway.New(a.Fleet), a.store, secrets, opts.Log)
+	a.Endpoint = endpoint.New(gateway.New(a.Fleet), a.store, a.store.Vault, opts.Log)
 	return a, cfg, nil
 }
 

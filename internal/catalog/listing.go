@@ -54,6 +54,7 @@ type Listing struct {
 		byName, exposed map[string]*Item
 		digest          uint64
 	}
+	offered   [len(wire.Kinds)][]json.RawMessage
 	namespace Namespace
 	rendered  sync.Map // a rendering, to its bytes
 }
@@ -67,17 +68,15 @@ var digestSeed = maphash.MakeSeed()
 
 // Build makes the listing of an offer, with the tools that allowed admits.
 func Build(server string, offer Offer, allowed func(tool string) bool) *Listing {
-	l := &Listing{Server: server, Info: offer.Info, Warnings: append([]string(nil), offer.Warnings...)}
+	l := &Listing{Server: server, Info: offer.Info, offered: offer.Lists, Warnings: append([]string(nil), offer.Warnings...)}
 	l.namespace = Namespace{Server: server, HasResources: offer.Info.Offers("resources")}
-	if identity, err := checkShape(wire.Members(offer.Info.Server), identityShape); err == nil && identity.Get("name") != nil {
+	if identity, err := identityShape.check(wire.Members(offer.Info.Server), func(error) {}); err == nil && identity.Get("name") != nil {
 		l.Identity = identity.WithDefault("version", wire.String("")).JSON()
 	}
 	for i, definitions := range offer.Lists {
 		kind, k := wire.Kind(i), &l.kinds[i]
 		k.byName, k.exposed = map[string]*Item{}, map[string]*Item{}
 		table := toolname.Table{Scheme: names}
-		var digest maphash.Hash
-		digest.SetSeed(digestSeed)
 		for _, definition := range definitions {
 			quoted := wire.Members(definition).Get(wire.Kinds[kind].Key)
 			item := &Item{Name: wire.Text(quoted), Quoted: quoted, definition: definition}
@@ -90,9 +89,9 @@ func Build(server string, offer Offer, allowed func(tool string) bool) *Listing 
 			}
 			k.items = append(k.items, item)
 			k.byName[item.Name], k.exposed[item.Exposed] = item, item
-			_, _ = digest.Write(item.definition)
+			// A sum, since some servers list in another order each time.
+			k.digest += maphash.Bytes(digestSeed, item.definition)
 		}
-		k.digest = digest.Sum64()
 	}
 	return l
 }
@@ -104,7 +103,8 @@ func (l *Listing) warn(format string, args ...any) {
 }
 
 func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (err error) {
-	if item.definition, err = repair(kind, item.definition); err != nil {
+	leftOut := func(why error) { l.warn("%.64q is listed without a hint: %v.", item.Name, why) }
+	if item.definition, err = repair(kind, item.definition, leftOut); err != nil {
 		return err
 	}
 	if kind == wire.Resources || kind == wire.Templates {
@@ -120,6 +120,14 @@ func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (er
 
 // Namespace returns the one for the server's URIs.
 func (l *Listing) Namespace() Namespace { return l.namespace }
+
+// Offered returns the definitions of a kind as the server sent them. Nil has none.
+func (l *Listing) Offered(kind wire.Kind) []json.RawMessage {
+	if l == nil {
+		return nil
+	}
+	return l.offered[kind]
+}
 
 // Count returns the number of items of a kind.
 func (l *Listing) Count(kind wire.Kind) int { return len(l.kinds[kind].items) }
@@ -144,7 +152,7 @@ func Changes(a, b *Listing) []wire.Kind {
 }
 
 func (l *Listing) digest(kind wire.Kind) uint64 {
-	if l == nil || l.Count(kind) == 0 {
+	if l == nil {
 		return 0
 	}
 	return l.kinds[kind].digest

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -13,21 +13,28 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// A diagnosis is the output of check --json.
-type diagnosis struct {
-	OK        bool               `json:"ok"`
-	Transport upstream.Transport `json:"transport,omitempty"`
-	Version   string             `json:"protocol_version,omitempty"`
-	Tools     *int               `json:"tools,omitempty"`
-	Warnings  []string           `json:"warnings,omitempty"`
-	Reason    failure.Reason     `json:"reason,omitempty"`
-	Message   string             `json:"message,omitempty"`
-	Detail    string             `json:"detail,omitempty"`
-}
+// The two shapes of check --json.
+type (
+	working struct {
+		OK        bool               `json:"ok"`
+		Transport upstream.Transport `json:"transport"`
+		Version   string             `json:"protocol_version"`
+		Tools     int                `json:"tools"`
+
+		warnings []string
+	}
+	broken struct {
+		OK      bool           `json:"ok"`
+		Reason  failure.Reason `json:"reason"`
+		Message string         `json:"message"`
+		Detail  string         `json:"detail"`
+	}
+)
 
 func checkCommand() *cobra.Command {
 	var (
@@ -50,18 +57,20 @@ func checkCommand() *cobra.Command {
 			for _, entry := range allow {
 				parsed, err := egress.ParseAllow(entry)
 				if err != nil {
-					return fmt.Errorf("--allow: %w", err)
+					return usagef("--allow: %w", err)
 				}
 				guard.Allow = append(guard.Allow, parsed)
 			}
 			if timeout <= 0 {
-				return errors.New("--timeout must be above zero")
+				return usagef("--timeout must be above zero")
 			}
-			d, err := diagnose(cmd.Context(), server, guard, timeout)
-			if err != nil {
-				return err
+			w, err := examine(cmd.Context(), server, guard, timeout)
+			if err == nil {
+				return w.print(cmd, asJSON)
+			} else if f := server.Classify(err); f != nil {
+				return explain(f, server).print(cmd, asJSON)
 			}
-			return d.print(cmd, asJSON)
+			return err // it was interrupted
 		},
 	}
 	cmd.Flags().StringArrayVar(&headers, "header", nil, "a header to send, as `'Name: value'`; repeatable")
@@ -78,58 +87,60 @@ func parseHeaders(lines []string) (http.Header, error) {
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			// Quoting it could show a secret.
-			return nil, fmt.Errorf("--header number %d must be like 'Name: value', on one line", i+1)
+			return nil, usagef("--header number %d must be like 'Name: value', on one line", i+1)
 		}
 		header.Add(name, value)
 	}
 	return header, nil
 }
 
-// diagnose fails only if it is interrupted.
-func diagnose(parent context.Context, server upstream.Server, guard egress.Guard, timeout time.Duration) (diagnosis, error) {
-	ctx, cancel := context.WithTimeout(parent, timeout)
+// examine connects to a server and lists its tools.
+func examine(ctx context.Context, server upstream.Server, guard egress.Guard, timeout time.Duration) (working, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	client := guard.Client()
 	defer client.CloseIdleConnections()
-	var tools *upstream.List
+	var offer catalog.Offer
 	opts := &upstream.Options{Client: client, Capabilities: fleet.EveryCapability(true), ConnectTimeout: timeout}
-	protocol, err := upstream.With(ctx, server, opts, func(conn *upstream.Conn) (err error) {
-		tools, err = conn.List(ctx, upstream.Tools)
+	protocol, err := upstream.With(ctx, server, opts, func(conn *upstream.Conn) error {
+		tools, err := conn.List(ctx, upstream.Tools)
+		if err == nil {
+			offer.Lists[upstream.Tools], offer.Warnings = tools.Items, tools.Warnings
+		}
 		return err
 	})
-	if err == nil {
-		return diagnosis{OK: true, Transport: protocol.Transport, Version: protocol.Version, Tools: new(len(tools.Items)), Warnings: tools.Warnings}, nil
+	w := working{OK: true, Transport: protocol.Transport, Version: protocol.Version, Tools: len(offer.Lists[upstream.Tools])}
+	// These say which tools the gateway would withhold.
+	for _, warning := range catalog.Build("check", offer, func(string) bool { return true }).Warnings {
+		w.warnings = append(w.warnings, server.Mask(warning))
 	}
-	f := server.Classify(err)
-	if f == nil {
-		return diagnosis{}, err
-	}
+	return w, err
+}
+
+func explain(f *failure.Failure, server upstream.Server) broken {
 	f.MayHaveRun = false // nothing was called
 	if f.AllowEntry != "" {
 		f.Remedy = fmt.Sprintf("If you trust it, add --allow %s", f.AllowEntry)
 	}
-	name := server.Origin()
-	if name == "" {
-		name = "at that URL"
-	}
-	return diagnosis{Reason: f.Reason, Message: f.Describe(name), Detail: f.Detail}, nil
+	return broken{Reason: f.Reason, Message: f.Describe(cmp.Or(server.Origin(), "at that URL")), Detail: f.Detail}
 }
 
-func (d diagnosis) print(cmd *cobra.Command, asJSON bool) (err error) {
-	switch {
-	case asJSON:
-		err = printJSON(cmd, d)
-	case !d.OK:
-		printf(cmd, "%s: %s\n", d.Reason, d.Message)
-	default:
-		transport := map[upstream.Transport]string{upstream.HTTP: "Streamable HTTP", upstream.SSE: "HTTP+SSE"}[d.Transport]
-		printf(cmd, "ok: healthy, lists %s (%s, revision %s)\n", plural(*d.Tools, "tool"), transport, d.Version)
-		for _, warning := range d.Warnings {
-			printf(cmd, "  Warning: %s\n", warning)
-		}
+func (w working) print(cmd *cobra.Command, asJSON bool) error {
+	for _, warning := range w.warnings {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: %s\n", warning)
 	}
-	if err == nil && !d.OK {
-		return errReported
+	if asJSON {
+		return printJSON(cmd, w)
 	}
-	return err
+	transport := map[upstream.Transport]string{upstream.HTTP: "Streamable HTTP", upstream.SSE: "HTTP+SSE"}[w.Transport]
+	printf(cmd, "ok: healthy, lists %s (%s, revision %s)\n", plural(w.Tools, "tool"), transport, w.Version)
+	return nil
+}
+
+func (b broken) print(cmd *cobra.Command, asJSON bool) error {
+	if asJSON {
+		return cmp.Or(printJSON(cmd, b), errReported)
+	}
+	printf(cmd, "%s: %s\n", b.Reason, b.Message)
+	return errReported
 }

@@ -24,6 +24,11 @@ import (
 // errReported ends a command that has already said why it fails.
 var errReported = errors.New("reported")
 
+// A usageError is a fault in the command line that only its command can see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -44,6 +49,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := readEnvironment(cmd.Flags())
+			if data := cmd.Flags().Lookup("data"); data != nil && data.Value.String() == "" {
+				// As from an unset variable. It would mean the working directory.
+				err = errors.New("--data must name a directory")
+			}
 			understood = err == nil
 			return err
 		},
@@ -55,12 +64,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	switch {
+	switch _, misused := errors.AsType[usageError](err); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errReported):
 		return 1
-	case understood:
+	case understood && !misused:
 		fmt.Fprintf(stderr, "%s: %v\n", version.Name, err)
 		return 1
 	}

@@ -9,14 +9,14 @@ import (
 )
 
 func importCommand() *cobra.Command {
-	var into, listen, publicURL string
+	var into, address, publicURL string
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Copy the servers of an MCP client's config into the gateway's own",
 		Long:  "Copy the servers of an MCP client's config into the gateway's own, so that the\nclient's file can then hold the gateway alone. That file is not changed.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			urls, err := ownURLs(listen, publicURL)
+			urls, err := ownURLs(address, publicURL)
 			if err != nil {
 				return err
 			}
@@ -42,6 +42,6 @@ func importCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&into, "config", config.DefaultPath(), "the gateway's YAML `file`, which is made if need be")
-	addressFlags(cmd, &listen, &publicURL)
+	addressFlags(cmd, &address, &publicURL)
 	return cmd
 }

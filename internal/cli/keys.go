@@ -55,7 +55,12 @@ func keysCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd := &cobra.Command{Use: "keys", Short: "Manage the keys of a running gateway"}
+	cmd := &cobra.Command{
+		Use:   "keys",
+		Short: "Manage the keys of a running gateway",
+		Args:  cobra.NoArgs, // so that a mistyped "revoke" does not seem to succeed
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	for _, sub := range []*cobra.Command{create, list, revoke} {
 		r.addFlags(sub)
 		cmd.AddCommand(sub)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -52,11 +51,42 @@ func addressFlags(cmd *cobra.Command, listen, publicURL *string) {
 	cmd.Flags().StringVar(publicURL, "public-url", "", "`URL` by which clients reach the gateway, if not that address")
 }
 
+// splitListen reads --listen. A port alone is on loopback.
+func splitListen(address string) (host, port string, err error) {
+	if _, err := strconv.Atoi(address); err == nil {
+		return "127.0.0.1", address, nil
+	}
+	if host, port, err = net.SplitHostPort(address); err != nil {
+		return "", "", usagef("--listen must be like %s: %w", defaultListen, err)
+	}
+	return host, port, nil
+}
+
+// listen opens the listener. If it must be on loopback, it never opens another.
+func listen(address string, loopbackOnly bool) (net.Listener, error) {
+	host, port, err := splitListen(address)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, usagef("--listen: %w", err)
+	}
+	if loopbackOnly && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("--no-auth needs a loopback address, and %s is open to the network", address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
 // ownURLs returns the gateway's base URLs: the local one, then any public one.
 func ownURLs(address, publicURL string) ([]string, error) {
-	host, port, err := net.SplitHostPort(address)
+	host, port, err := splitListen(address)
 	if err != nil {
-		return nil, fmt.Errorf("--listen must be like %s: %w", defaultListen, err)
+		return nil, err
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
@@ -67,7 +97,7 @@ func ownURLs(address, publicURL string) ([]string, error) {
 	}
 	u, err := egress.ParseURL(publicURL)
 	if err != nil || u.User != nil || u.RawQuery != "" {
-		return nil, errors.New("--public-url must be like https://mcp.example.com")
+		return nil, usagef("--public-url must be like https://mcp.example.com")
 	}
 	return append(urls, u.Scheme+"://"+u.Host+strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/mcp")), nil
 }
@@ -77,18 +107,11 @@ func newLog(cmd *cobra.Command) *slog.Logger {
 }
 
 func serve(cmd *cobra.Command, f serveFlags) error {
-	if _, err := strconv.Atoi(f.listen); err == nil {
-		f.listen = "127.0.0.1:" + f.listen
-	}
-	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
-	listener, err := net.Listen("tcp", f.listen)
+	listener, err := listen(f.listen, f.noAuth)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
 	defer listener.Close()
-	if f.noAuth && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		return fmt.Errorf("--no-auth needs a loopback address, and %s is open to the network", f.listen)
-	}
 	urls, err := ownURLs(listener.Addr().String(), f.publicURL)
 	if err != nil {
 		return err
@@ -108,7 +131,10 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		return err
 	}
 	defer withdraw()
-	if adminKey != "" {
+	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
+	if gw.Keys.IsClientKey(adminKey) {
+		return fmt.Errorf("%s holds a client's key, which would let that client administer the gateway; choose another", adminKeyVariable)
+	} else if adminKey != "" {
 		gw.Keys.Accept(adminKey, identity.NewCaller("environment", identity.Admin))
 	}
 

@@ -18,6 +18,8 @@ import (
 )
 
 // A Fleet is the servers of one configuration, as it changes over time.
+//
+// Locks are taken in this order: applying, a Server's, the watchers', any other.
 type Fleet struct {
 	store *store.Store
 	log   *slog.Logger
@@ -69,13 +71,13 @@ func (f *Fleet) Apply(cfg *config.Config) {
 		}
 		if next[name] == nil {
 			f.log.Info("server removed", "server", name)
-			f.watchers.tell(name, f.catalog.Put(name, nil), nil)
+			f.watchers.tell(name, f.catalog.Put(name, nil), everyone)
 		}
 	}
 	for _, entry := range cfg.Servers {
 		if s := next[entry.Name]; old[s.Name] != s {
-			f.watchers.tell(s.Name, f.catalog.Put(s.Name, s.listing.Load()), nil)
-			s.start()
+			s.start() // first, so that a client that lists again at once waits for it
+			f.watchers.tell(s.Name, f.catalog.Put(s.Name, s.listing.Load()), everyone)
 		}
 	}
 }
@@ -84,8 +86,10 @@ func (f *Fleet) Apply(cfg *config.Config) {
 func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	f.applying.Lock()
 	defer f.applying.Unlock()
+	s.mu.Lock() // so that no slot compares its own lists with these meanwhile
+	defer s.mu.Unlock()
 	if s.listing.Store(l); f.Server(s.Name) == s {
-		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), nil)
+		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), func(c *Client) bool { return f.owned.at(c, s) == nil })
 	}
 }
 

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -13,66 +14,88 @@ import (
 // has run. Only their owner sees them.
 type ownListings struct {
 	mu       sync.RWMutex
-	byCaller map[string]map[*slot]ownListing
-}
-
-type ownListing struct {
-	owner   owner
-	listing *catalog.Listing
+	byCaller map[string]map[*slot]*catalog.Listing
 }
 
 // set replaces or, with nil, removes a slot's listing, and returns the old one.
-func (o *ownListings) set(sl *slot, who owner, l *catalog.Listing) *catalog.Listing {
+func (o *ownListings) set(sl *slot, l *catalog.Listing) *catalog.Listing {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	slots := o.byCaller[who.caller]
-	before := slots[sl].listing
+	caller := sl.owner.caller
+	slots := o.byCaller[caller]
+	before := slots[sl]
 	if l == nil {
 		if delete(slots, sl); len(slots) == 0 {
-			delete(o.byCaller, who.caller)
+			delete(o.byCaller, caller)
 		}
 		return before
 	}
 	if o.byCaller == nil {
-		o.byCaller = map[string]map[*slot]ownListing{}
+		o.byCaller = map[string]map[*slot]*catalog.Listing{}
 	}
 	if slots == nil {
-		slots = map[*slot]ownListing{}
-		o.byCaller[who.caller] = slots
+		slots = map[*slot]*catalog.Listing{}
+		o.byCaller[caller] = slots
 	}
-	slots[sl] = ownListing{who, l}
+	slots[sl] = l
 	return before
 }
 
-func (o *ownListings) has(sl *slot) bool {
+// get returns a slot's listing, or nil.
+func (o *ownListings) get(sl *slot) *catalog.Listing {
 	if !sl.adopted.Load() {
-		return false
+		return nil
 	}
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	return o.byCaller[sl.owner.caller][sl].listing != nil
+	return o.byCaller[sl.owner.caller][sl]
 }
 
-func (o *ownListings) dropServer(s *Server) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, sl := range s.slots {
-		before := o.set(sl, sl.owner, nil)
-		if before != nil {
-			s.fleet.watchers.tell(s.Name, catalog.Changes(before, s.listing.Load()), &sl.owner)
+// at returns a client's listing of one server, or nil.
+func (o *ownListings) at(c *Client, s *Server) *catalog.Listing {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	for sl, l := range o.byCaller[c.Caller] {
+		if sl.server == s && sl.owner.includes(c) {
+			return l
 		}
 	}
+	return nil
 }
 
+// of returns all of a client's listings.
 func (o *ownListings) of(c *Client) (listings []*catalog.Listing) {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
-	for _, own := range o.byCaller[c.Caller] {
-		if own.owner.includes(c) {
-			listings = append(listings, own.listing)
+	for sl, l := range o.byCaller[c.Caller] {
+		if sl.owner.includes(c) {
+			listings = append(listings, l)
 		}
 	}
 	return listings
+}
+
+// keep makes an offer the one that the slot's owner sees.
+func (sl *slot) keep(offer catalog.Offer) {
+	s := sl.server
+	own := catalog.Build(s.Name, offer, s.config.Offers)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if sl.ctx.Err() == nil && s.current.Err() == nil {
+		sl.show(own)
+	}
+}
+
+// show has the slot's owner see a listing, or with nil the one that everyone
+// sees, and tells it what has changed. It needs server.mu.
+func (sl *slot) show(own *catalog.Listing) {
+	s := sl.server
+	public := s.listing.Load()
+	if catalog.Changes(own, public) == nil {
+		own = nil
+	}
+	before := s.fleet.owned.set(sl, own)
+	s.fleet.watchers.tell(s.Name, catalog.Changes(cmp.Or(before, public), cmp.Or(own, public)), sl.owner.includes)
 }
 
 // Snapshot returns every server's listing as a client sees it.
@@ -85,44 +108,20 @@ func (f *Fleet) Route(kind wire.Kind, exposed string) *Server {
 	return f.Server(f.catalog.Route(kind, exposed))
 }
 
-// slotOf returns the connection that the client already has, or nil.
-func (s *Server) slotOf(c *Client) *slot {
-	if s.primary == nil {
-		return nil
-	}
-	o := s.ownerFor(c)
-	if o == (owner{}) {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.slots[o]
-}
-
 // Listing returns what the server offers to a client, or nil if that is unknown.
 func (s *Server) Listing(c *Client) *catalog.Listing {
-	owned := &s.fleet.owned
-	owned.mu.RLock()
-	some := len(owned.byCaller[c.Caller]) > 0
-	owned.mu.RUnlock()
-	if some {
-		sl := s.slotOf(c)
-		owned.mu.RLock()
-		defer owned.mu.RUnlock()
-		if own := owned.byCaller[c.Caller][sl].listing; own != nil {
-			return own
-		}
-	}
-	return s.listing.Load()
+	return cmp.Or(s.fleet.owned.at(c, s), s.listing.Load())
 }
 
 // Refresh fetches the client's lists again, because it named something that is
 // not in them. It is rate-limited, and waits only briefly.
 func (s *Server) Refresh(ctx context.Context, c *Client) {
-	if sl := s.slotOf(c); sl != nil {
+	o := s.ownerFor(c)
+	s.mu.Lock()
+	sl := cmp.Or(s.slots[o], s.primary)
+	s.mu.Unlock()
+	if sl != nil {
 		s.await(ctx, sl.requestRefresh(), retryWait)
-	} else if s.primary != nil {
-		s.await(ctx, s.primary.requestRefresh(), retryWait)
 	}
 }
 
@@ -155,15 +154,17 @@ func (f *Fleet) Watch(c *Client, server string, changed func(wire.Kind)) (stop f
 	}
 }
 
-// tell announces changes to everyone, or only to an owner's clients.
-func (ws *watchers) tell(server string, kinds []wire.Kind, only *owner) {
+func everyone(*Client) bool { return true }
+
+// tell announces changes to the clients that they concern.
+func (ws *watchers) tell(server string, kinds []wire.Kind, concerns func(*Client) bool) {
 	if len(kinds) == 0 {
 		return
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for w := range ws.all {
-		if (w.server == "" || w.server == server) && (only == nil || only.includes(w.client)) {
+		if (w.server == "" || w.server == server) && concerns(w.client) {
 			for _, kind := range kinds {
 				w.changed(kind)
 			}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -18,8 +19,6 @@ import (
 type memory struct {
 	Protocol upstream.Protocol `json:"protocol"`
 	Offer    catalog.Offer     `json:"offer"`
-
-	saved [sha256.Size]byte
 }
 
 // asSent keeps a server's JSON as it came, faults and all.
@@ -34,7 +33,7 @@ func (s *Server) fingerprint() string {
 
 func (s *Server) recall() {
 	if s.config.Transport == string(upstream.SSE) {
-		s.memory.Protocol.Transport = upstream.SSE
+		s.known.Transport = upstream.SSE
 	}
 	stored, err := s.fleet.store.ServerMemory(s.fleet.ctx, s.fingerprint())
 	if errors.Is(err, store.ErrNotFound) {
@@ -48,8 +47,7 @@ func (s *Server) recall() {
 		s.fleet.log.Error("cannot read the server's last known lists", "server", s.Name, "error", err)
 		return
 	}
-	m.saved = sha256.Sum256(stored)
-	s.memory = m
+	s.saved, s.known = sha256.Sum256(stored), cmp.Or(m.Protocol, s.known)
 	s.listing.Store(catalog.Build(s.Name, m.Offer, s.config.Offers))
 }
 
@@ -59,10 +57,9 @@ func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 	if protocol.Guessed {
 		protocol = upstream.Protocol{}
 	}
-	s.memory.Protocol, s.memory.Offer = protocol, offer
-	encoded, err := json.Marshal(&s.memory, asSent)
+	encoded, err := json.Marshal(memory{protocol, offer}, asSent)
 	digest := sha256.Sum256(encoded)
-	if err == nil && digest == s.memory.saved {
+	if err == nil && digest == s.saved {
 		return
 	}
 	s.fleet.publish(s, catalog.Build(s.Name, offer, s.config.Offers))
@@ -70,7 +67,7 @@ func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 		err = s.fleet.store.SaveServerMemory(s.current, s.fingerprint(), encoded)
 	}
 	if err == nil {
-		s.memory.saved = digest
+		s.saved = digest
 	} else if s.current.Err() == nil {
 		s.fleet.log.Error("cannot store the server's lists", "server", s.Name, "error", err)
 	}

@@ -55,27 +55,52 @@ func (s *Server) rest(wait time.Duration) bool {
 		case <-s.primary.wanted:
 			return true
 		case <-time.After(wait - rand.N(wait/5+1)):
-			if asleep := s.sweep(time.Now()); !asleep {
+			asleep := s.sweep(time.Now())
+			if s.refreshSiblings(); !asleep {
 				return true
 			}
 		}
 	}
 }
 
+// refreshSiblings keeps current the lists that the primary's do not stand for:
+// those of other processes, and of sessions that have lists of their own.
+func (s *Server) refreshSiblings() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.slots {
+		if sl != s.primary && (s.config.Command != "" && sl.conn.Connected() || s.fleet.owned.get(sl) != nil) {
+			sl.scheduleRefresh()
+		}
+	}
+}
+
+// restartIfUnused gives up a process or session that has stopped answering, since
+// only a new one may ever answer again. It reports false if a call is in flight:
+// many servers do one thing at a time.
+func (sl *slot) restartIfUnused() bool {
+	sl.server.mu.Lock()
+	defer sl.server.mu.Unlock()
+	if sl.leases == 0 {
+		sl.conn.Suspend()
+	}
+	return sl.leases == 0
+}
+
 // check fetches the lists and reports the outcome.
 func (s *Server) check() (period time.Duration, f *failure.Failure) {
 	primary := s.primary
-	offer, ttl, err := fetch(s.current, primary.conn, s.memory.Offer)
-	select {
-	case <-s.current.Done():
-		return 0, nil
-	default:
+	offer, ttl, err := primary.fetch(s.current)
+	if s.current.Err() != nil {
+		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
 	if err != nil {
 		f = s.explain(err)
 		f.MayHaveRun = false                 // only lists were asked for
 		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
-		s.report(&health{state: Failing, failure: f, callable: answered && primary.conn.Connected()})
+		// A process that is busy with one caller's call says nothing of the others'.
+		busy := f.Reason == failure.Timeout && !primary.restartIfUnused() && s.config.Command != ""
+		s.report(&health{state: Failing, failure: f, callable: (answered || busy) && primary.conn.Connected()})
 		return 0, f
 	}
 	// What a child lists once it has served a caller may be about that caller.
@@ -90,7 +115,8 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 
 // fetch reads all that a server offers. Only its tools are essential: if
 // another list fails, the previous one stands, with a warning.
-func fetch(ctx context.Context, conn *upstream.Conn, previous catalog.Offer) (offer catalog.Offer, ttl time.Duration, err error) {
+func (sl *slot) fetch(ctx context.Context) (offer catalog.Offer, ttl time.Duration, err error) {
+	conn, previous := sl.conn, cmp.Or(sl.server.fleet.owned.get(sl), sl.server.listing.Load())
 	if _, err = conn.Info(ctx); err != nil {
 		return offer, 0, err
 	}
@@ -111,7 +137,7 @@ func fetch(ctx context.Context, conn *upstream.Conn, previous catalog.Offer) (of
 		case wire.Kind(i) == wire.Tools || f == nil:
 			return offer, 0, err
 		default:
-			offer.Lists[i] = previous.Lists[i]
+			offer.Lists[i] = previous.Offered(wire.Kind(i))
 			offer.Warnings = append(offer.Warnings, fmt.Sprintf("Its %s could not be listed (%s).", names.Field, f.Reason))
 		}
 	}

@@ -101,47 +101,70 @@ func (s *Server) Acquire(c *Client) (Lease, error) {
 func (s *Server) slotFor(o owner, c *Client) (*slot, error) {
 	if o == (owner{}) {
 		return s.primary, nil
-	} else if sl := s.slots[o]; sl != nil {
-		return sl, nil
 	}
-	var sl *slot
-	switch {
-	case s.config.Command == "":
-		if err := s.makeRoom(maxSessions, "sessions"); err != nil {
-			return nil, err
-		}
-		sl = s.newSlot(s.primary, legacyCapabilities(c.Capabilities))
-	case !s.primary.adopted.Load():
+	sl := s.slots[o]
+	if sl == nil && s.config.Command != "" && !s.primary.adopted.Load() {
 		sl = s.primary // so that one user means one process
-	default:
-		if err := s.makeRoom(maxChildren, "processes"); err != nil {
+	}
+	if sl == nil || sl.asleep {
+		if err := s.makeRoom(); err != nil {
 			return nil, err
 		}
-		sl = s.newSlot(s.primary, EveryCapability(s.TakesRoots()))
 	}
-	sl.owner, s.slots[o] = o, sl
-	sl.adopted.Store(true)
+	if sl == nil && s.config.Command != "" {
+		sl = s.newSlot(s.primary, EveryCapability(s.TakesRoots()))
+	} else if sl == nil {
+		sl = s.newSlot(s.primary, legacyCapabilities(c.Capabilities))
+	}
+	if !sl.adopted.Load() {
+		sl.owner, s.slots[o] = o, sl
+		sl.adopted.Store(true)
+	}
 	return sl, nil
 }
 
 // makeRoom needs s.mu. A process is never taken from a live session.
-func (s *Server) makeRoom(limit int, what string) error {
+func (s *Server) makeRoom() error {
+	limit, what := maxSessions, "sessions"
+	if s.config.Command != "" {
+		limit, what = maxChildren, "processes"
+	}
 	if len(s.slots) < limit {
 		return nil
 	}
 	var oldest *slot
+	awake := 0
 	for _, sl := range s.slots {
+		if sl.asleep {
+			continue
+		}
+		awake++
 		spare := sl != s.primary && sl.leases+sl.holds == 0 && (s.config.Command == "" || len(sl.sessions) == 0)
 		if spare && (oldest == nil || sl.lastUsed.Before(oldest.lastUsed)) {
 			oldest = sl
 		}
 	}
-	if oldest == nil {
+	switch {
+	case awake < limit:
+	case oldest != nil:
+		s.putAway(oldest)
+	default:
 		f := &failure.Failure{Reason: failure.RateLimited, Detail: fmt.Sprintf("all %d of its %s are in use", limit, what)}
 		return &Unavailable{Server: s.Name, Failure: f, Sentence: f.Describe(s.Name)}
 	}
-	s.remove(oldest)
 	return nil
+}
+
+// putAway closes a connection that nobody is using, and with it go its own
+// lists. A process keeps its slot, so that its next result can say that it
+// restarted. It needs s.mu.
+func (s *Server) putAway(sl *slot) {
+	if sl.show(nil); s.config.Command == "" {
+		s.remove(sl)
+		return
+	}
+	sl.asleep = true
+	sl.conn.Suspend()
 }
 
 // remove needs s.mu.
@@ -157,6 +180,9 @@ func (l Lease) Release(err error) error {
 	s.mu.Lock()
 	l.slot.lastUsed = time.Now()
 	l.slot.leases--
+	if o := l.slot.owner; o.session != nil && !l.slot.sessions[o.session] && l.slot.leases == 0 && s.slots[o] == l.slot {
+		s.remove(l.slot) // it was opened for a session that had just ended
+	}
 	if s.leases--; s.leases == 0 && s.current.Err() != nil {
 		select {
 		case s.idle <- struct{}{}:
@@ -164,7 +190,7 @@ func (l Lease) Release(err error) error {
 		}
 	}
 	s.mu.Unlock()
-	return s.noteCall(err)
+	return l.slot.noteCall(err)
 }
 
 func (s *Server) busy() bool {
@@ -173,29 +199,25 @@ func (s *Server) busy() bool {
 	return s.leases > 0
 }
 
-// sweep closes the idle connections, and reports whether the primary sleeps. A
-// process is only suspended, so that its next result can say that it restarted.
+// sweep closes the idle connections, and reports whether the primary sleeps.
 func (s *Server) sweep(now time.Time) (asleep bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	idle := func(sl *slot) bool {
 		return sl.leases+sl.holds+len(sl.sessions) == 0 && now.Sub(sl.lastUsed) >= idleTimeout
 	}
-	suspend := func(sl *slot) {
-		if idle(sl) && !sl.asleep && s.health.Load().state == Healthy {
-			sl.asleep = true
-			sl.conn.Suspend()
-		}
-	}
+	// One that sleeps is put away again, since fetching its lists may have woken it.
 	for _, sl := range s.slots {
-		if s.config.Command != "" {
-			suspend(sl)
-		} else if idle(sl) {
-			s.remove(sl)
+		if sl != s.primary && (sl.asleep || idle(sl)) {
+			s.putAway(sl)
 		}
 	}
-	if s.config.Command != "" {
-		suspend(s.primary)
+	switch {
+	case s.config.Command == "":
+	case s.health.Load().state != Healthy:
+		s.primary.asleep = false // or nothing would notice its recovery
+	case s.primary.asleep || idle(s.primary):
+		s.putAway(s.primary)
 	}
 	return s.primary.asleep
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"crypto/sha256"
 	"net/http"
 	"strings"
 	"sync"
@@ -41,8 +42,9 @@ type Server struct {
 	listing     atomic.Pointer[catalog.Listing] // nil until one is known
 	health      atomic.Pointer[health]
 	callFailure atomic.Pointer[failure.Failure]
-	memory      memory
-	primary     *slot // the connection that is checked; nil if the server cannot run
+	saved       [sha256.Size]byte // the digest of what is in the store; the monitor's
+	known       upstream.Protocol // what to try first
+	primary     *slot             // the connection that is checked; nil if the server cannot run
 
 	mu     sync.Mutex
 	slots  map[owner]*slot
@@ -113,7 +115,11 @@ func (s *Server) run() {
 func (s *Server) retire() {
 	s.replace()
 	s.fleet.track(s, Disabled)
-	s.fleet.owned.dropServer(s)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, sl := range s.slots {
+		sl.show(nil)
+	}
 }
 
 // TakesRoots reports whether clients' roots may reach the server.
@@ -159,23 +165,24 @@ func (s *Server) Settle(ctx context.Context) {
 // not. It waits for the very first answer, and briefly for a failing server to
 // be tried again.
 func (s *Server) Ready(ctx context.Context) error {
-	switch s.health.Load().state {
+	switch h := s.health.Load(); h.state {
 	case Healthy:
 		return nil
 	case Starting:
 		s.await(ctx, s.answered, s.config.StartTimeout+listTimeout)
 	case Failing:
-		if h := s.health.Load(); time.Since(h.checked) >= h.failure.RetryAfter {
+		if time.Since(h.checked) >= h.failure.RetryAfter {
 			s.await(ctx, s.primary.requestRefresh(), retryWait)
 		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if h := s.health.Load(); h.state == Starting && s.current.Err() != nil {
-		return ErrReplaced
-	} else if h.state != Healthy && !h.callable {
-		return s.Unavailable()
+	if s.current.Err() != nil {
+		return ErrReplaced // the edit may be the very one that mends it
+	}
+	if h := s.health.Load(); h.state != Healthy && !h.callable {
+		return s.unavailable(h)
 	}
 	return nil
 }

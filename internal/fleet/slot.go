@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -10,7 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
@@ -23,20 +22,21 @@ type slot struct {
 	cancel context.CancelFunc
 
 	adopted atomic.Bool // it serves one owner only
+	owner   owner       // set once, under server.mu and before adopted
 
 	// Guarded by server.mu.
-	owner    owner
 	leases   int
 	holds    int // by subscriptions
 	sessions map[*Session]bool
 	lastUsed time.Time
-	asleep   bool
+	asleep   bool // its process was stopped, and no request has needed it since
 
 	wanted           chan struct{} // asks for the lists to be fetched
 	pace, recoveries *rate.Limiter
 	refresh          struct {
 		sync.Mutex
 		next    chan struct{} // closed when the next fetch has ended
+		latest  chan struct{} // the same, for the one that was last asked for
 		running bool          // a sibling's refresher is
 		asked   time.Time     // when a request last caused one
 	}
@@ -55,7 +55,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.limit,
 	}
 	if primary == nil {
-		opts.Known = s.memory.Protocol
+		opts.Known = s.known
 		sl.conn = upstream.Open(s.target, opts)
 	} else {
 		sl.conn = primary.conn.Sibling(opts)
@@ -67,7 +67,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 func (s *Server) closeLater(sl *slot) {
 	if sl.ctx.Err() == nil || s.fleet.ctx.Err() != nil {
 		sl.cancel()
-		s.fleet.owned.set(sl, sl.owner, nil)
+		s.fleet.owned.set(sl, nil)
 		s.fleet.running.Go(func() {
 			sl.conn.Close()
 			if s.client != nil && s.current.Err() != nil {
@@ -111,32 +111,33 @@ func (sl *slot) notified(method string, params wire.Object) {
 // the server fails, or if this keeps happening, the monitor's own pace decides.
 func (sl *slot) interrupted() {
 	s := sl.server
-	if (sl == s.primary || s.fleet.owned.has(sl)) && s.health.Load().state == Healthy && sl.recoveries.Allow() {
+	if (sl == s.primary || s.fleet.owned.get(sl) != nil) && s.health.Load().state == Healthy && sl.recoveries.Allow() {
 		sl.scheduleRefresh()
 	}
 }
 
 // requestRefresh is scheduleRefresh at the rate that requests may cause it. If
-// it is too soon, the channel is closed already.
+// it is too soon, the channel is that of the latest fetch, which may yet help.
 func (sl *slot) requestRefresh() <-chan struct{} {
 	sl.refresh.Lock()
-	tooSoon := time.Since(sl.refresh.asked) < minRetryPeriod
-	if !tooSoon {
+	defer sl.refresh.Unlock()
+	if time.Since(sl.refresh.asked) >= minRetryPeriod {
 		sl.refresh.asked = time.Now()
+		sl.wantRefresh()
 	}
-	sl.refresh.Unlock()
-	if tooSoon {
-		return closed
-	}
-	return sl.scheduleRefresh()
+	return sl.refresh.latest
 }
 
-var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
-
-// scheduleRefresh has the lists fetched. The channel closes when they have been.
-func (sl *slot) scheduleRefresh() <-chan struct{} {
+// scheduleRefresh has the lists fetched.
+func (sl *slot) scheduleRefresh() {
 	sl.refresh.Lock()
 	defer sl.refresh.Unlock()
+	sl.wantRefresh()
+}
+
+// wantRefresh needs sl.refresh.
+func (sl *slot) wantRefresh() {
+	sl.refresh.latest = sl.refresh.next
 	select {
 	case sl.wanted <- struct{}{}:
 	default:
@@ -145,7 +146,6 @@ func (sl *slot) scheduleRefresh() <-chan struct{} {
 		sl.refresh.running = true
 		go sl.refreshSibling()
 	}
-	return sl.refresh.next
 }
 
 // refreshOnce runs one fetch, which satisfies all who have asked for one so far.
@@ -170,28 +170,15 @@ func (sl *slot) refreshSibling() {
 	for again := true; again; {
 		sl.refreshOnce(sl.ctx, func() {
 			// A failure here shows in the owner's next call.
-			if offer, _, err := fetch(sl.ctx, sl.conn, catalog.Offer{}); err == nil {
+			if offer, _, err := sl.fetch(sl.ctx); err == nil {
 				sl.keep(offer)
+			} else if f := failure.Classify(err); f != nil && f.Reason == failure.Timeout {
+				sl.restartIfUnused()
 			}
 		})
 		sl.refresh.Lock()
 		again = len(sl.wanted) > 0 && sl.ctx.Err() == nil
 		sl.refresh.running = again
 		sl.refresh.Unlock()
-	}
-}
-
-// keep makes an offer the one that the slot's owner sees.
-func (sl *slot) keep(offer catalog.Offer) {
-	s := sl.server
-	own, public := catalog.Build(s.Name, offer, s.config.Offers), s.listing.Load()
-	if catalog.Changes(own, public) == nil {
-		own = nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if sl.ctx.Err() == nil && s.current.Err() == nil {
-		before := s.fleet.owned.set(sl, sl.owner, own)
-		s.fleet.watchers.tell(s.Name, catalog.Changes(cmp.Or(before, public), cmp.Or(own, public)), &sl.owner)
 	}
 }

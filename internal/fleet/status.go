@@ -28,7 +28,7 @@ const (
 type health struct {
 	state    State
 	failure  *failure.Failure // if Failing
-	callable bool             // it fails to list, but answers
+	callable bool             // it fails to list, but a call may still work
 	since    time.Time
 	checked  time.Time
 	logged   string
@@ -57,20 +57,24 @@ type Status struct {
 	Stderr string `json:"stderr,omitempty"`
 }
 
-// Status returns the server's status without its standard error.
+// Status returns the status that any caller may see.
 func (s *Server) Status() Status {
 	st := s.status(s.health.Load())
 	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
-		st.Warnings = append(st.Warnings, "The latest call failed: "+f.Describe(s.Name))
+		// Its detail may quote what the server said to another caller.
+		st.Warnings = append(st.Warnings, fmt.Sprintf("The latest call failed (%s).", f.Reason))
 	}
 	return st
 }
 
-// AdminStatus returns the server's status with its standard error.
+// AdminStatus adds a command's standard error, and a failed call's detail.
 func (s *Server) AdminStatus() Status {
-	status := s.Status()
-	status.Stderr = s.stderr.text(s.Mask)
-	return status
+	st := s.status(s.health.Load())
+	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
+		st.Warnings = append(st.Warnings, "The latest call failed: "+f.Describe(s.Name))
+	}
+	st.Stderr = s.stderr.text(s.Mask)
+	return st
 }
 
 func (s *Server) status(h *health) Status {
@@ -170,14 +174,16 @@ type Unavailable struct {
 func (u *Unavailable) Error() string { return u.Sentence }
 
 // Unavailable returns the server's state as an error.
-func (s *Server) Unavailable() *Unavailable {
-	h := s.health.Load()
+func (s *Server) Unavailable() *Unavailable { return s.unavailable(s.health.Load()) }
+
+func (s *Server) unavailable(h *health) *Unavailable {
 	return &Unavailable{Server: s.Name, Sentence: s.status(h).Message, Failure: h.failure}
 }
 
 // noteCall keeps a call's failure for the status, and has the server checked.
 // The check, not the call, decides its state: one slow tool is no outage.
-func (s *Server) noteCall(err error) error {
+func (sl *slot) noteCall(err error) error {
+	s := sl.server
 	if _, failed := err.(*failure.Failure); !failed { //nolint:errorlint // package upstream does not wrap it
 		if err == nil && s.callFailure.Load() != nil {
 			s.callFailure.Store(nil)
@@ -186,6 +192,9 @@ func (s *Server) noteCall(err error) error {
 	}
 	f := s.explain(err)
 	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f}
+	if sl.ctx.Err() != nil {
+		return u // the gateway closed the connection, which is no fault of the server's
+	}
 	if before := s.callFailure.Swap(f); before == nil || before.Reason != f.Reason {
 		s.fleet.log.Warn(u.Sentence, "server", s.Name, "reason", f.Reason)
 	}

@@ -126,6 +126,19 @@ func (k *Keyring) Accept(secret string, c *Caller) {
 	k.callers[sha256.Sum256([]byte(secret))] = c
 }
 
+// IsClientKey reports whether a secret is a client's valid key.
+func (k *Keyring) IsClientKey(secret string) bool {
+	c := k.holder(secret)
+	return c != nil && c.Role == Client
+}
+
+func (k *Keyring) holder(secret string) *Caller {
+	hash := sha256.Sum256([]byte(secret))
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.callers[hash]
+}
+
 // Revoke ends a stored key at once.
 func (k *Keyring) Revoke(ctx context.Context, id string) error {
 	if !slices.ContainsFunc(k.List(), func(c *Caller) bool { return c.ID == id }) {
@@ -166,10 +179,7 @@ func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, errors.New(`a key is needed, in the header "Authorization: Bearer KEY"`)
 	}
-	hash := sha256.Sum256([]byte(strings.TrimSpace(secret)))
-	k.mu.RLock()
-	c := k.callers[hash]
-	k.mu.RUnlock()
+	c := k.holder(strings.TrimSpace(secret))
 	switch {
 	case c == nil:
 		return nil, errors.New("the key is unknown or was revoked")

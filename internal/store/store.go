@@ -17,6 +17,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
 //go:embed migrations/*.sql
@@ -26,7 +28,12 @@ var migrations embed.FS
 var ErrNotFound = errors.New("not found")
 
 // A Store is an open database.
-type Store struct{ db *sql.DB }
+type Store struct {
+	// Vault holds the secret key that goes with the database.
+	Vault *vault.Vault
+
+	db *sql.DB
+}
 
 // Open opens the store in dir, creating or upgrading it as needed.
 func Open(ctx context.Context, dir string) (*Store, error) {
@@ -37,6 +44,10 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	s, err := open(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	if s.Vault, err = vault.Open(dir); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -68,7 +79,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 		db.Close()
 		return nil, err
 	}
-	return &Store{db}, nil
+	return &Store{db: db}, nil
 }
 
 func migrate(ctx context.Context, db *sql.DB) error {
@@ -99,7 +110,7 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 	return err
 }
 
-// document returns the one JSON column that a query selects.
+// document returns the one column that a query selects.
 func (s *Store) document(ctx context.Context, query string, args ...any) ([]byte, error) {
 	var document []byte
 	err := s.db.QueryRowContext(ctx, query, args...).Scan(&document)

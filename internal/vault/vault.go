@@ -78,7 +78,8 @@ func (v *Vault) Seal(data, binding []byte) string {
 // Unseal returns what was sealed, and false if the text or the binding differs.
 func (v *Vault) Unseal(sealed string, binding []byte) ([]byte, bool) {
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(sealed)
-	if err != nil {
+	// The decoder skips line breaks, which would give one seal many spellings.
+	if err != nil || len(sealed) != base64.RawURLEncoding.EncodedLen(len(raw)) {
 		return nil, false
 	}
 	data, err := v.aead.Open(nil, nil, raw, binding)

@@ -11,8 +11,8 @@ CREATE TABLE keys (
     revoked_at INTEGER
 );
 
--- What each server last spoke and offered. The fingerprint covers its name and
--- address, so that another server under the same name starts afresh.
+-- What each server last spoke and offered, sealed. The fingerprint covers its name
+-- and address, so that another server under the same name starts afresh.
 CREATE TABLE server_memory (
     fingerprint TEXT PRIMARY KEY,
     memory      TEXT NOT NULL

@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// editSubschemas passes each of a schema's own subschemas to edit, with the
+// keyword that holds it. What edit leaves alone keeps its bytes.
+func editSubschemas(schema wire.Value, edit func(keyword string, sub wire.Value) wire.Value) wire.Value {
+	return editValues(schema, func(keyword string, v wire.Value) wire.Value {
+		each := func(_ string, sub wire.Value) wire.Value { return edit(keyword, sub) }
+		switch keyword {
+		case "properties", "patternProperties", "$defs", "definitions":
+			return editValues(v, each)
+		case "allOf", "anyOf", "oneOf", "items", "prefixItems", "additionalProperties", "not", "if", "then", "else":
+			if !wire.IsArray(v) {
+				return edit(keyword, v)
+			}
+			subs := wire.Elements(v)
+			for i, sub := range subs {
+				subs[i] = edit(keyword, sub)
+			}
+			return wire.Array(subs...)
+		}
+		return v
+	})
+}
+
+// editValues edits an object's values. It encodes the object again, which may
+// respell its names, only if one of them changes.
+func editValues(object wire.Value, edit func(name string, v wire.Value) wire.Value) wire.Value {
+	members, changed := wire.Members(object), false
+	for i, m := range members {
+		members[i].Value = edit(m.Name, m.Value)
+		changed = changed || !bytes.Equal(members[i].Value, m.Value)
+	}
+	if changed {
+		return members.JSON()
+	}
+	return object
+}
+
+// spellOut replaces a property's schema true, and false, with the objects that
+// mean the same. Some clients know only those.
+func spellOut(schema wire.Value) wire.Value {
+	return editSubschemas(schema, func(keyword string, sub wire.Value) wire.Value {
+		switch named := keyword == "properties" || keyword == "$defs" || keyword == "definitions"; {
+		case named && wire.IsTrue(sub):
+			return wire.EmptyObject
+		case named && string(sub) == "false":
+			return wire.Value(`{"not":{}}`)
+		case named:
+			sub = asObject(sub)
+		}
+		return spellOut(sub)
+	})
+}
+
+var (
+	isTypeName = oneOf("object", "array", "string", "number", "integer", "boolean", "null")
+	array      = field{is: wire.IsArray, what: "an array"}
+
+	keywordShape = shape{
+		"type":     {is: func(v wire.Value) bool { return isTypeName(v) || every(isTypeName)(v) }, what: "a JSON type"},
+		"enum":     {is: func(v wire.Value) bool { return len(wire.Elements(v)) > 0 }, what: "an array of values"},
+		"required": array, "allOf": array, "anyOf": array, "oneOf": array,
+		"properties": objectOf(nil), "pattern": text, "format": text, "$ref": text,
+		"minimum": number, "maximum": number, "exclusiveMinimum": number, "exclusiveMaximum": number,
+		"minLength": number, "maxLength": number, "minItems": number, "maxItems": number,
+	}
+)
+
+// checkCompiles finds what keeps a validator from being built for a schema. The
+// TypeScript SDK builds one for each output schema as it lists, and one that
+// fails takes the list with it.
+func checkCompiles(root wire.Value) (err error) {
+	document := &node{value: root}
+	rebased := bytes.Contains(root, []byte(`"$id"`)) // a reference then depends on where it is
+	var check func(string, wire.Value) wire.Value
+	check = func(_ string, schema wire.Value) wire.Value {
+		for _, m := range wire.Members(schema) {
+			if f, known := keywordShape[m.Name]; known && !f.is(m.Value) {
+				err = cmp.Or(err, fmt.Errorf("a %q is not %s", m.Name, f.what))
+			} else if m.Name == "$ref" && !rebased && document.lacks(wire.Text(m.Value)) {
+				err = cmp.Or(err, fmt.Errorf("the $ref %.64q leads nowhere", wire.Text(m.Value)))
+			}
+		}
+		return editSubschemas(schema, check)
+	}
+	check("", root)
+	return err
+}
+
+// A node is a JSON value that is split once, however many references pass through it.
+type node struct {
+	value    wire.Value
+	children map[string]*node
+}
+
+var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
+
+// lacks reports whether a reference is certain to lead nowhere from this root.
+func (n *node) lacks(ref string) bool {
+	pointer, ok := strings.CutPrefix(ref, "#/")
+	if !ok { // no client fetches a schema, but the metaschema is built in
+		return ref != "" && ref[0] != '#' && !strings.Contains(ref, "://json-schema.org/")
+	}
+	if pointer == "" {
+		return false
+	}
+	for step := range strings.SplitSeq(pointer, "/") {
+		if n.children == nil {
+			n.children = map[string]*node{}
+			for _, m := range wire.Members(n.value) {
+				n.children[m.Name] = &node{value: m.Value}
+			}
+			for i, element := range wire.Elements(n.value) {
+				n.children[strconv.Itoa(i)] = &node{value: element}
+			}
+		}
+		step, _ = url.PathUnescape(step)
+		if n = n.children[unescapeStep.Replace(step)]; n == nil {
+			return true
+		}
+	}
+	return false
+}
