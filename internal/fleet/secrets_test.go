@@ -1,0 +1,77 @@
+package fleet_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
+	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+)
+
+func TestNoSecretIsShownOrStored(t *testing.T) {
+	t.Parallel()
+	const inHeader, inPath, inQuery, inEnv = "hdr-5f2a9c7e11", "pth-0b8d3e6a4c5d7e9f", "qry-77c1d2e3f4", "env-9e8d7c6b5a"
+	keyed := func(h http.Handler) mcptest.Entry {
+		return mcptest.Entry{URL: mcptest.Listen(t, h) + "/" + inPath + "/private?k=" + inQuery, Headers: map[string]string{"X-Auth": inHeader}}
+	}
+	echoing := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, fmt.Sprint("no such thing as ", r.Header.Get("X-Auth"), " or ", r.URL.Query().Get("k"), " ", inPath), http.StatusForbidden)
+	})
+	boastful := mcptest.NewCanned(`{"name":"work","description":"Works as ` + inHeader + `"}`)
+	child := mcptest.Child(t, "leaky")
+	child.Env["API_TOKEN"] = inEnv
+	g := gatewaytest.Start(t, gatewaytest.Servers{"echoing": keyed(echoing), "boastful": keyed(boastful), "child": child}.YAML())
+	g.AwaitState("echoing", fleet.Failing)
+	g.AwaitState("boastful", fleet.Healthy)
+	g.AwaitState("child", fleet.Failing)
+
+	u := g.User(legacy)
+	status, err := u.Try("gateway_status", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	agents := fmt.Sprint(mcptest.Text(status), status.StructuredContent, u.Call("ext_echoing_x", ""), u.Call("ext_child_x", ""))
+	mustLack(t, "what agents see", agents, "cannot log in", "/private")
+	mustContain(t, "the table", g.Run("status"), "cannot log in with [redacted]")
+
+	second := g.NewKey()
+	seen := map[string]string{"what agents see": agents, "the log": g.Log.String(), "status": g.Run("status") + g.Run("status", "--json"), "keys": g.Run("keys", "list", "--json")}
+	files, _ := filepath.Glob(filepath.Join(g.Data, "*"))
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen[file] = string(content)
+	}
+	if seen[filepath.Join(g.Data, "gateway.db")] == "" {
+		t.Error("the store was not read")
+	}
+	for what, text := range seen {
+		mustLack(t, what, text, inHeader, inPath, inQuery, inEnv, g.Key, second, u.ID())
+	}
+}
+
+func TestOneCallersFailureIsNotQuotedToAnother(t *testing.T) {
+	t.Parallel()
+	server := mcptest.NewCanned(mcptest.PlainTool("work"))
+	g := serveOne(t, at(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("tools/call")) {
+			http.Error(w, "cannot file the merger plan", http.StatusInternalServerError)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})))
+	mustContain(t, "the caller's result", g.User(modern).Call("ext_s_work", ""), "merger plan")
+	status := g.User(gatewaytest.Client{Key: g.NewKey()}).Call("gateway_status", "")
+	mustContain(t, "another's status", status, "The latest call failed")
+	mustLack(t, "another's status", status, "merger plan")
+	mustContain(t, "the administrator's status", g.Run("status"), "merger plan")
+}
