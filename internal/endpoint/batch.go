@@ -9,27 +9,32 @@ import (
 
 const maxBatch = 100
 
-// serveBatch answers a JSON-RPC batch, which only revision 2025-03-26 and
-// earlier allow. It returns the array of responses, or nil if there are none.
-func (s *session) serveBatch(messages []wire.Value) (wire.Value, *wire.Error) {
-	if s.version > wire.LastBatching {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "revision %s has no batches; send each message by itself", s.version)
+// checkBatch refuses a JSON-RPC batch, unless it is small and of revision
+// 2025-03-26 or earlier.
+func checkBatch(version string, messages []wire.Value) *wire.Error {
+	if version > wire.LastBatching {
+		return wire.Errorf(wire.CodeInvalidRequest, "revision %s has no batches; send each message by itself", version)
 	} else if len(messages) > maxBatch {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "a batch can have at most %d messages", maxBatch)
+		return wire.Errorf(wire.CodeInvalidRequest, "a batch can have at most %d messages", maxBatch)
 	}
+	return nil
+}
+
+// serveBatch returns the array of a batch's responses, or nil if there are none.
+func (s *session) serveBatch(messages []wire.Value, out sink) wire.Value {
 	answers := make([]wire.Value, len(messages))
 	var all sync.WaitGroup
 	for i, raw := range messages {
-		all.Go(func() { answers[i] = s.serveBatched(raw) })
+		all.Go(func() { answers[i] = s.serveBatched(raw, out) })
 	}
 	all.Wait()
 	if answers = slices.DeleteFunc(answers, wire.IsNull); len(answers) == 0 {
-		return nil, nil
+		return nil
 	}
-	return wire.Array(answers...), nil
+	return wire.Array(answers...)
 }
 
-func (s *session) serveBatched(raw wire.Value) wire.Value {
+func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
 	m, invalid := wire.ParseStrict(raw)
 	if invalid == nil && !m.IsRequest() {
 		s.receive(&m)
@@ -42,8 +47,8 @@ func (s *session) serveBatched(raw wire.Value) wire.Value {
 	if invalid != nil {
 		return (&wire.Message{ID: m.ID, Error: invalid}).Encode("", "").B
 	}
-	x.out = noSink{}
-	ctx, done := s.begin(x.id)
+	x.out = out
+	ctx, done := s.calls.begin(s.ctx, x.id)
 	defer done()
 	reply, err := s.serve(ctx, x)
 	defer reply.Release()
@@ -52,8 +57,3 @@ func (s *session) serveBatched(raw wire.Value) wire.Value {
 	}
 	return nil
 }
-
-// noSink leaves a request's messages to the session's own stream.
-type noSink struct{}
-
-func (noSink) send(*wire.Message) bool { return false }

@@ -42,20 +42,32 @@ func canAnswer(capabilities wire.Object) bool {
 // finishRound prepares the server's own answer for the client.
 func (e *Endpoint) finishRound(x *exchange, reply gateway.Reply, err error) (gateway.Reply, error) {
 	if answer, ok := errors.AsType[*wire.Error](err); ok && answer.Code == wire.CodeURLRequired {
-		// This legacy error means: have the user visit these URLs, then start again.
-		var questions wire.Object
-		for i, params := range wire.Elements(wire.Members(answer.Data).Get("elicitations")) {
-			questions = questions.With(strconv.Itoa(i+1), inputRequest("elicitation/create", wire.Members(params)))
-		}
-		if len(questions) == 0 || x.Client.Capabilities.At("elicitation", "url") == nil {
-			return reply, &wire.Error{Code: wire.CodeInternal, Message: answer.Message, Data: answer.Data}
-		}
-		return gateway.Reply{Result: inputRequired(questions, e.seal(x, requestState{}))}, nil
+		return e.askToVisit(x, answer)
 	}
 	if own := reply.Result.Get("requestState"); !wire.IsNull(own) && reply.Result.Text("resultType") == "input_required" {
 		reply.Result = reply.Result.With("requestState", e.seal(x, requestState{Upstream: own}))
 	}
 	return reply, err
+}
+
+// askToVisit translates the legacy error that means: have the user visit these
+// URLs, then start again.
+func (e *Endpoint) askToVisit(x *exchange, answer *wire.Error) (gateway.Reply, error) {
+	data := wire.Members(answer.Data)
+	var questions wire.Object
+	for i, params := range wire.Elements(data.Get("elicitations")) {
+		questions = append(questions, wire.Member{Name: strconv.Itoa(i + 1), Value: inputRequest("elicitation/create", wire.Members(params))})
+	}
+	if len(questions) == 0 {
+		return gateway.Reply{}, &wire.Error{Code: wire.CodeInternal, Message: answer.Message, Data: answer.Data}
+	}
+	if !wire.IsObject(x.Client.Capabilities.At("elicitation", "url")) {
+		// The URLs stay in the data, where a user may still find them.
+		return gateway.Reply{}, wire.Errorf(wire.CodeMissingCapability,
+			`the server needs the client capability "elicitation.url", which this client did not declare: %s`, answer.Message).
+			WithData(data.With("requiredCapabilities", wire.Value(`{"elicitation":{"url":{}}}`)))
+	}
+	return gateway.Reply{Result: inputRequired(questions, e.seal(x, requestState{}))}, nil
 }
 
 func inputRequest(method string, params wire.Object) wire.Value {
@@ -73,16 +85,24 @@ func inputRequired(questions wire.Object, state wire.Value) wire.Object {
 func (e *Endpoint) attend(ctx context.Context, x *exchange, w *waitingCall) (gateway.Reply, error) {
 	defer w.detach(x)
 	for {
+		done := false
 		select {
 		case <-w.done:
-			return e.finishRound(x, w.reply, w.err)
+			done = true
+		case <-w.asked:
 		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
 			w.cancel()
 			return gateway.Reply{}, ctx.Err()
-		case <-w.asked:
 		}
+		// Questions come before the result. On stdio and SSE, one may really be
+		// about another call of this client's, which would be left waiting.
 		questions := w.openQuestions()
-		if len(questions) == 0 {
+		if len(questions) == 0 && done {
+			w.cancel()
+			return e.finishRound(x, w.reply, w.err)
+		} else if len(questions) == 0 {
 			continue
 		}
 		id, err := e.waiting.park(w)

@@ -124,3 +124,18 @@ func response(id wire.Value, reply gateway.Reply, err error) *wire.Message {
 func logs(method string, params wire.Object, least int) bool {
 	return method != "notifications/message" || max(wire.Severity(params.Text("level")), 0) >= least
 }
+
+// until returns a context that also ends with the others.
+func until(ctx context.Context, others ...context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stops := make([]func() bool, len(others))
+	for i, other := range others {
+		stops[i] = context.AfterFunc(other, cancel)
+	}
+	return ctx, func() {
+		for _, stop := range stops {
+			stop()
+		}
+		cancel()
+	}
+}

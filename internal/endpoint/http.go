@@ -1,8 +1,6 @@
 package endpoint
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"mime"
 	"net/http"
@@ -77,7 +75,7 @@ func (v *visit) post() {
 		return
 	}
 	if batch := wire.Batch(buf.B); batch != nil {
-		v.withSession(nil, func(s *session) { v.batch(s, batch) })
+		v.batch(batch)
 		return
 	}
 	m, invalid := wire.ParseStrict(buf.B)
@@ -85,9 +83,9 @@ func (v *visit) post() {
 		refuse(v.w, http.StatusBadRequest, m.ID, invalid)
 		return
 	}
-	modern := v.header(wire.HeaderVersion) >= wire.Modern
+	version := v.header(wire.HeaderVersion)
 	if !m.IsRequest() {
-		if modern {
+		if version == wire.Modern {
 			v.w.WriteHeader(http.StatusAccepted) // that revision defines no notification over HTTP
 			return
 		}
@@ -102,180 +100,11 @@ func (v *visit) post() {
 	switch {
 	case invalid != nil:
 		refuse(v.w, http.StatusBadRequest, m.ID, invalid)
-	case x.isModern() || modern && x.Method != "initialize":
+	case x.isModern() || version == wire.Modern && x.Method != "initialize":
 		v.modern(x)
 	case x.Method == "initialize":
 		v.initialize(x)
 	default:
 		v.withSession(m.ID, func(s *session) { v.legacy(s, x) })
 	}
-}
-
-func (v *visit) modern(x *exchange) {
-	if err := v.checkMirrors(x); err != nil {
-		refuse(v.w, http.StatusBadRequest, x.id, err)
-		return
-	}
-	out := newResponder(v.w, v.r)
-	x.out, x.Header, x.Client = out, v.r.Header, v.newClient(v.caller.ID, v.server)
-	ctx := v.r.Context() // closing the connection is how a modern client cancels
-	if x.Method == "subscriptions/listen" {
-		var stop func()
-		ctx, stop = until(ctx, v.caller.Valid())
-		defer stop()
-	}
-	reply, err := v.serveModern(ctx, x)
-	defer reply.Release()
-	m := response(x.id, reply, err)
-	out.finish(modernStatus(m), m)
-}
-
-// until returns a context that also ends with the others.
-func until(ctx context.Context, others ...context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stops := make([]func() bool, len(others))
-	for i, other := range others {
-		stops[i] = context.AfterFunc(other, cancel)
-	}
-	return ctx, func() {
-		for _, stop := range stops {
-			stop()
-		}
-		cancel()
-	}
-}
-
-// checkMirrors holds the headers to the body, which is what gets served.
-func (v *visit) checkMirrors(x *exchange) *wire.Error {
-	if !x.isModern() {
-		return nil // a fault of the body, which is reported as that
-	}
-	check := func(name, want string, encoded bool) *wire.Error {
-		values := v.r.Header[name]
-		if len(values) == 0 {
-			return wire.Errorf(wire.CodeHeaderMismatch, "the %s header is missing", name)
-		}
-		got, ok := values[0], true
-		if encoded {
-			got, ok = wire.DecodeHeader(got)
-		}
-		if len(values) > 1 || !ok || got != want {
-			return wire.Errorf(wire.CodeHeaderMismatch, "the %s header does not match %.128q in the body", name, want)
-		}
-		return nil
-	}
-	err := cmp.Or(check(wire.HeaderVersion, x.Meta.Text(wire.MetaVersion), false), check(wire.HeaderMethod, x.Method, false))
-	if key := wire.SubjectKey(x.Method); err == nil && wire.IsString(x.Params.Get(key)) && key != "" {
-		err = check(wire.HeaderName, x.Params.Text(key), true)
-	}
-	return err
-}
-
-func modernStatus(m *wire.Message) int {
-	if m == nil || m.Error == nil {
-		return http.StatusOK
-	}
-	switch m.Error.Code {
-	case wire.CodeMethodNotFound:
-		return http.StatusNotFound
-	case wire.CodeInvalidParams, wire.CodeHeaderMismatch, wire.CodeMissingCapability, wire.CodeUnsupportedVersion:
-		return http.StatusBadRequest
-	}
-	return http.StatusOK
-}
-
-func (v *visit) initialize(x *exchange) {
-	state, invalid := handshake(x, v.server)
-	if invalid != nil {
-		refuse(v.w, http.StatusBadRequest, x.id, invalid)
-		return
-	}
-	// Waiting for the servers comes first, so that their arrival is no change to the session.
-	reply := v.welcome(v.r.Context(), v.newClient(v.caller.ID, v.server), state.Version)
-	id, s, err := v.sessions.create(v.caller, state)
-	if err != nil {
-		v.refuseSession(x.id, err)
-		return
-	}
-	v.sessions.release(s)
-	v.w.Header().Set(wire.HeaderSession, id)
-	newResponder(v.w, v.r).finish(http.StatusOK, response(x.id, reply, nil))
-}
-
-// withSession runs serve with the request's session, or refuses the request.
-func (v *visit) withSession(id wire.Value, serve func(*session)) {
-	version, sessionID := v.header(wire.HeaderVersion), v.header(wire.HeaderSession)
-	if version != "" && !wire.IsLegacy(version) {
-		refuse(v.w, http.StatusBadRequest, id, unsupportedVersion(version))
-		return
-	}
-	if sessionID == "" {
-		serve(v.stateless(v.newClient(v.caller.ID, v.server), cmp.Or(version, wire.LastBatching)))
-		return
-	}
-	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.caller, v.server)
-	if err != nil {
-		v.refuseSession(id, err)
-		return
-	}
-	defer v.sessions.release(s)
-	serve(s)
-}
-
-func (v *visit) refuseSession(id wire.Value, err error) {
-	status := http.StatusServiceUnavailable
-	switch {
-	case errors.Is(err, errUnknownSession):
-		status = http.StatusNotFound
-	case errors.Is(err, errTooManySessions):
-		status = http.StatusTooManyRequests
-	case v.r.Context().Err() == nil:
-		v.log.Error("cannot use the store for a session", "error", err)
-		err = errors.New("the gateway's store failed; its log says why")
-	}
-	refuse(v.w, status, id, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
-}
-
-func (v *visit) legacy(s *session, x *exchange) {
-	out := newResponder(v.w, v.r)
-	x.out = out
-	ctx, done := s.begin(x.id)
-	defer done()
-	reply, err := s.serve(ctx, x)
-	defer reply.Release()
-	out.finish(http.StatusOK, response(x.id, reply, err))
-}
-
-// batch serves a JSON-RPC batch, which revision 2025-03-26 requires.
-func (v *visit) batch(s *session, messages []wire.Value) {
-	answers, err := s.serveBatch(messages)
-	switch {
-	case err != nil:
-		refuse(v.w, http.StatusBadRequest, nil, err)
-	case answers == nil:
-		v.w.WriteHeader(http.StatusAccepted)
-	default:
-		(&responder{w: v.w}).json(http.StatusOK, answers)
-	}
-}
-
-// stream serves the GET on which a session hears what belongs to no request.
-func (v *visit) stream(s *session) {
-	out := newResponder(v.w, v.r)
-	if !out.canStream {
-		v.refuse(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
-		return
-	}
-	ctx, stop := until(v.r.Context(), s.ctx, v.open)
-	defer stop()
-	s.outbox.drain(ctx, out, out.comment)
-	out.finish(http.StatusOK, nil)
-}
-
-func (v *visit) endSession(s *session) {
-	if err := v.sessions.remove(v.header(wire.HeaderSession), s); err != nil {
-		v.refuseSession(nil, err)
-		return
-	}
-	v.w.WriteHeader(http.StatusNoContent)
 }

@@ -61,6 +61,10 @@ func (s *session) serve(ctx context.Context, x *exchange) (reply gateway.Reply, 
 	case "tasks/get", "tasks/update", "tasks/cancel":
 		return reply, wire.Errorf(wire.CodeMethodNotFound, "the gateway carries tasks only in revision %s", wire.Modern)
 	}
+	if !wire.IsNull(x.Params.Get("requestState")) {
+		// A server must get only what the gateway has sealed, and so bound to a caller.
+		return reply, wire.Errorf(wire.CodeInvalidParams, "revision %s has no requestState", s.version)
+	}
 	level := s.level()
 	x.Meta = x.Meta.With(wire.MetaCapabilities, s.capabilities).Without(wire.MetaLogLevel)
 	if level != "" {

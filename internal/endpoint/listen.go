@@ -51,10 +51,10 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 		}
 	})
 	granted = granted.
-		With("resourceSubscriptions", grant(ctx, uris, func(ctx context.Context, uri string) error {
-			return e.gateway.Subscribe(ctx, x.Client, uri, false, notify)
+		With("resourceSubscriptions", grant(uris, func(uri string, insist bool) error {
+			return e.gateway.Subscribe(ctx, x.Client, uri, insist, notify)
 		})).
-		With("taskIds", grant(ctx, tasks, func(ctx context.Context, id string) error {
+		With("taskIds", grant(tasks, func(id string, _ bool) error {
 			return e.gateway.WatchTask(ctx, x.Client, id, notify, end)
 		}))
 	x.buf = nil // subscriptions use its bytes until they notice the end
@@ -63,7 +63,9 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 	if !x.out.send(&wire.Message{Method: "notifications/subscriptions/acknowledged", Params: acknowledged}) {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "subscriptions/listen needs a client that accepts text/event-stream")
 	}
-	box.drain(ctx, x.out, nil)
+	if box.drain(ctx, x.out, nil); parent.Err() == nil {
+		box.flush(x.out) // a server's stream may end right after its last news
+	}
 	return wire.Object{}.WithMeta(tag), parent.Err()
 }
 
@@ -73,24 +75,36 @@ func distinct(array wire.Value) []string {
 	return slices.Compact(texts)
 }
 
-// grant starts the subscriptions together, and returns those that began in time.
-func grant(ctx context.Context, wanted []string, start func(context.Context, string) error) wire.Value {
-	began := make([]string, len(wanted))
+// grant starts the subscriptions together, and returns all but those that are
+// refused in time. A server that is slow, as when it starts, keeps its own: it
+// is asked again, insistently, if it fails afterwards.
+func grant(wanted []string, start func(name string, insist bool) error) wire.Value {
+	var mu sync.Mutex
+	refused := map[string]bool{}
+	late, allAnswered := context.WithTimeout(context.Background(), grantWait)
 	var all sync.WaitGroup
-	for i, name := range wanted {
+	for _, name := range wanted {
 		all.Go(func() {
-			ctx, cancel := context.WithCancel(ctx)
-			late := time.AfterFunc(grantWait, cancel)
-			if err := start(ctx, name); late.Stop() && err == nil {
-				began[i] = name
-			} else {
-				cancel()
+			if start(name, false) == nil {
+				return
+			}
+			mu.Lock()
+			promised := late.Err() != nil
+			refused[name] = !promised
+			if mu.Unlock(); promised {
+				_ = start(name, true) // the client can no longer be told
 			}
 		})
 	}
-	all.Wait()
-	if began = slices.DeleteFunc(began, func(name string) bool { return name == "" }); len(began) == 0 {
+	go func() {
+		all.Wait()
+		allAnswered()
+	}()
+	<-late.Done()
+	mu.Lock()
+	defer mu.Unlock()
+	if wanted = slices.DeleteFunc(wanted, func(name string) bool { return refused[name] }); len(wanted) == 0 {
 		return nil
 	}
-	return wire.Strings(began)
+	return wire.Strings(wanted)
 }

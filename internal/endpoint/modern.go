@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -59,7 +60,8 @@ func (x *exchange) readModernMeta() error {
 	case !wire.IsObject(capabilities):
 		return wire.Errorf(wire.CodeInvalidParams, "_meta must have the object %q", wire.MetaCapabilities)
 	}
-	x.Client.Capabilities, x.Relay = wire.Members(capabilities), true
+	// A copy, because a server's question can come as the request ends and frees its bytes.
+	x.Client.Capabilities, x.Relay = wire.Members(bytes.Clone(capabilities)), true
 
 	least := math.MaxInt // no level, no log messages
 	if level := x.Meta.Get(wire.MetaLogLevel); !wire.IsNull(level) {

@@ -31,6 +31,10 @@ type queued struct {
 	params wire.Value
 }
 
+func (q queued) message() *wire.Message {
+	return &wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)}
+}
+
 // put copies a request or notification in. One notice of a change will do, so
 // it is dropped if the same one is waiting.
 func (o *outbox) put(m *wire.Message) {
@@ -96,7 +100,7 @@ func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
 		}
 		q := o.pop()
 		o.mu.Unlock()
-		sent := out.send(&wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)})
+		sent := out.send(q.message())
 		if o.mu.Lock(); !sent {
 			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+len(q.params)
 			break
@@ -105,5 +109,16 @@ func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
 	select { // another stream may be waiting for the signal that this one took
 	case o.wake <- struct{}{}:
 	default:
+	}
+}
+
+// flush sends what is waiting now, on a stream that is about to end.
+func (o *outbox) flush(out sink) {
+	o.mu.Lock()
+	queue := o.queue
+	o.queue, o.bytes = nil, 0
+	o.mu.Unlock()
+	for _, q := range queue {
+		out.send(q.message())
 	}
 }

@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -116,6 +117,21 @@ func (out *responder) finish(status int, m *wire.Message) {
 		buf := m.Encode("", "")
 		out.json(status, buf.B)
 		buf.Release()
+	}
+	out.close()
+}
+
+// finishBatch sends the array of a batch's responses, which is nil if it has none.
+func (out *responder) finishBatch(answers wire.Value) {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	switch {
+	case out.streaming && answers != nil:
+		out.event(slices.Concat([]byte(wire.EventPrefix), answers, []byte(wire.EventSuffix)), false)
+	case answers != nil:
+		out.json(http.StatusOK, answers)
+	case !out.streaming:
+		out.w.WriteHeader(http.StatusAccepted)
 	}
 	out.close()
 }

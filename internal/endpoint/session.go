@@ -2,11 +2,9 @@ package endpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -29,8 +27,8 @@ type session struct {
 	capabilities wire.Value
 	save         func(sessionState) error // nil if it is not stored
 
-	ctx    context.Context
-	end    context.CancelFunc
+	ctx    context.Context    // its requests end with it
+	end    context.CancelFunc // nil if it is stateless
 	outbox outbox
 	calls  inFlight
 
@@ -46,14 +44,14 @@ type session struct {
 
 // stateless returns the session of a legacy request that names none. It can
 // call, but cannot be asked or notified afterwards.
-func (e *Endpoint) stateless(c *gateway.Client, version string) *session {
+func (e *Endpoint) stateless(ctx context.Context, c *gateway.Client, version string) *session {
 	c.ObjectOutputs = true
-	return &session{endpoint: e, client: c, version: version, capabilities: wire.EmptyObject}
+	return &session{endpoint: e, ctx: ctx, client: c, version: version, capabilities: wire.EmptyObject}
 }
 
 // openSession starts a session, which lasts until it is ended or ctx is.
 func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state sessionState) *session {
-	s := e.stateless(c, state.Version)
+	s := e.stateless(ctx, c, state.Version)
 	s.capabilities, s.logLevel, c.Capabilities = state.Capabilities, state.Level, wire.Members(state.Capabilities)
 	s.subscriptions, s.questions = map[string]context.CancelFunc{}, map[string]chan wire.Message{}
 	s.ctx, s.end = context.WithCancel(ctx)
@@ -74,15 +72,7 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	return s
 }
 
-func (s *session) isStateless() bool { return s.ctx == nil }
-
-// begin returns the context of one of the session's requests, and the function that ends it.
-func (s *session) begin(id wire.Value) (context.Context, func()) {
-	if s.isStateless() {
-		return s.calls.begin(s.endpoint.alive, id)
-	}
-	return s.calls.begin(s.ctx, id)
-}
+func (s *session) isStateless() bool { return s.end == nil }
 
 var errNoSession = wire.Errorf(wire.CodeInvalidRequest, "this needs a session: send initialize first, and over HTTP its Mcp-Session-Id with each request")
 
@@ -106,7 +96,10 @@ func (s *session) change(apply func()) error {
 	if s.save == nil || s.ctx.Err() != nil {
 		return nil
 	}
-	return s.save(state)
+	if err := s.save(state); err != nil {
+		return s.endpoint.storeFailed(err)
+	}
+	return nil
 }
 
 func (s *session) setLevel(ctx context.Context, level string) error {
@@ -158,79 +151,4 @@ func (s *session) unsubscribe(uri string) error {
 			delete(s.subscriptions, uri)
 		}
 	})
-}
-
-// notify queues a notification for the session's own stream.
-func (s *session) notify(method string, params wire.Object) {
-	if s.isStateless() {
-		return
-	}
-	// Only news of changes is worth keeping for a stream that may never open.
-	news := wire.AnnouncesChange(method) || method == wire.MethodUpdated
-	if news || s.outbox.hasReader() && method != "notifications/progress" && logs(method, params, wire.Severity(s.level())) {
-		s.outbox.put(&wire.Message{Method: method, Params: params})
-	}
-}
-
-// ask puts a question to the client: on out, if that works, and otherwise on
-// the session's own stream.
-func (s *session) ask(ctx context.Context, out sink, method string, params wire.Object) (wire.Object, error) {
-	if s.isStateless() {
-		return nil, errNoSession
-	}
-	if method == "elicitation/create" && params.Text("mode") == "url" {
-		params = params.WithDefault("elicitationId", wire.String(rand.Text()))
-	}
-	// A random ID cannot be taken for one from before a restart.
-	id, answered := rand.Text(), make(chan wire.Message, 1)
-	s.mu.Lock()
-	s.questions[id] = answered
-	s.mu.Unlock()
-	defer s.takeQuestion(id)
-
-	deliver := func(m *wire.Message) bool {
-		if out != nil && out.send(m) {
-			return true
-		} else if s.outbox.hasReader() {
-			s.outbox.put(m)
-			return true
-		}
-		return false
-	}
-	if !deliver(&wire.Message{ID: wire.String(id), Method: method, Params: params}) {
-		return nil, wire.Errorf(wire.CodeInternal, "the client has no stream open on which it could be asked")
-	}
-	timer := time.NewTimer(answerTimeout)
-	defer timer.Stop()
-	select {
-	case m := <-answered:
-		return outcome(m)
-	case <-ctx.Done():
-	case <-s.ctx.Done():
-	case <-timer.C:
-	}
-	deliver(&wire.Message{Method: "notifications/cancelled", Params: wire.Object{}.With("requestId", wire.String(id))})
-	return nil, wire.Errorf(wire.CodeInternal, "the client did not answer %s in time", method)
-}
-
-func (s *session) takeQuestion(id string) chan wire.Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	answered := s.questions[id]
-	delete(s.questions, id)
-	return answered
-}
-
-// receive takes a client's notification or response. It may keep its bytes.
-func (s *session) receive(m *wire.Message) {
-	switch {
-	case m.IsResponse():
-		if answered := s.takeQuestion(wire.Text(m.ID)); answered != nil {
-			answered <- *m
-		}
-	case m.Method == "notifications/cancelled":
-		s.calls.cancel(m.Params.Get("requestId"))
-	case m.Method == "notifications/roots/list_changed" && !s.isStateless():
-		s.client.Session.RootsChanged()
-	}
 }

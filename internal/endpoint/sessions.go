@@ -26,6 +26,12 @@ var (
 	errTooManySessions = errors.New("this key has too many sessions in use")
 )
 
+// storeFailed logs the cause, which is not for clients, and returns their error.
+func (e *Endpoint) storeFailed(err error) error {
+	e.log.Error("cannot use the store for a session", "error", err)
+	return errors.New("the gateway's store failed; its log says why")
+}
+
 // sessions is the table of legacy HTTP sessions.
 type sessions struct {
 	endpoint *Endpoint

@@ -39,7 +39,7 @@ func (e *Endpoint) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p := &pipe{Endpoint: e, ctx: ctx, client: *e.newClient("stdio", ""), out: out, slots: make(chan struct{}, maxConcurrent)}
-	p.session = e.stateless(p.newClient(), wire.LatestLegacy)
+	p.session = e.stateless(ctx, p.newClient(), wire.LatestLegacy)
 
 	ended := make(chan error, 1)
 	go func() { // a read cannot be interrupted, so this may outlast the call
@@ -66,13 +66,14 @@ func (p *pipe) read(in io.Reader) error {
 	lines := wire.NewReader(in, int(p.maxSize.Load()))
 	for {
 		buf, err := lines.Line()
-		if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
+		switch _, tooLarge := errors.AsType[*wire.TooLargeError](err); {
+		case tooLarge:
 			p.send(&wire.Message{Error: wire.Errorf(wire.CodeInvalidRequest, "%v", err)})
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if len(bytes.TrimSpace(buf.B)) > 0 {
+		case len(bytes.TrimSpace(buf.B)) > 0:
 			p.receive(buf)
 		}
 	}
@@ -82,9 +83,9 @@ func (p *pipe) receive(buf *wire.Buffer) {
 	s := p.session
 	if batch := wire.Batch(buf.B); batch != nil {
 		p.spawn(nil, func() {
-			if answers, err := s.serveBatch(batch); err != nil {
+			if err := checkBatch(s.version, batch); err != nil {
 				p.send(&wire.Message{Error: err})
-			} else if answers != nil {
+			} else if answers := s.serveBatch(batch, p); answers != nil {
 				p.write(append(answers, '\n'))
 			}
 		})
@@ -114,16 +115,17 @@ func (p *pipe) receive(buf *wire.Buffer) {
 	case x.Method == "initialize":
 		p.initialize(x)
 	default:
-		ctx, done := s.begin(x.id)
+		ctx, done := s.calls.begin(s.ctx, x.id)
 		p.answer(ctx, done, x, s.serve)
 	}
 }
 
 func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(context.Context, *exchange) (gateway.Reply, error)) {
 	started := p.spawn(x.id, func() {
-		defer done()
 		reply, err := serve(ctx, x)
-		if m := response(x.id, reply, err); m != nil && ctx.Err() == nil {
+		cancelled := ctx.Err() != nil
+		done() // first, since a client that has its response may use the ID again
+		if m := response(x.id, reply, err); m != nil && !cancelled {
 			p.send(m)
 		}
 		reply.Release()

@@ -22,6 +22,7 @@ const (
 // A waitingCall runs by itself, so that it can outlast the request that began it.
 type waitingCall struct {
 	caller string
+	ctx    context.Context // ends when no client will come back for the call
 	cancel context.CancelFunc
 	asked  chan struct{} // signalled when there may be open questions
 
@@ -38,6 +39,7 @@ type waitingCall struct {
 }
 
 type question struct {
+	ctx     context.Context // ends when the server withdraws it
 	key     string
 	request wire.Value
 	outcome chan wire.Message // with a result or an error
@@ -45,14 +47,12 @@ type question struct {
 
 func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
 	w := &waitingCall{caller: x.Client.Caller, round: x, asked: make(chan struct{}, 1), done: make(chan struct{})}
-	var ctx context.Context
-	ctx, w.cancel = context.WithCancel(e.alive)
+	w.ctx, w.cancel = context.WithCancel(e.alive)
 	req := x.Request
 	req.Notify, req.Ask = w.notify, w.ask
 	x.buf = nil // the call and this round both use it, and either may end first
 	go func() {
-		defer w.cancel()
-		w.reply, w.err = e.gateway.Handle(ctx, &req)
+		w.reply, w.err = e.gateway.Handle(w.ctx, &req)
 		close(w.done)
 	}()
 	return w
@@ -93,7 +93,7 @@ func (w *waitingCall) notify(method string, params wire.Object) {
 func (w *waitingCall) ask(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 	w.mu.Lock()
 	w.questions++
-	q := &question{strconv.Itoa(w.questions), inputRequest(method, params), make(chan wire.Message, 1)}
+	q := &question{ctx, strconv.Itoa(w.questions), inputRequest(method, params), make(chan wire.Message, 1)}
 	w.open = append(w.open, q)
 	w.mu.Unlock()
 	w.signal()
@@ -103,6 +103,8 @@ func (w *waitingCall) ask(ctx context.Context, method string, params wire.Object
 	case <-ctx.Done():
 		w.settle(func(other *question) (wire.Message, bool) { return wire.Message{}, other == q })
 		return nil, ctx.Err()
+	case <-w.ctx.Done():
+		return nil, wire.Errorf(wire.CodeInternal, "the client's request ended before it answered %s", method)
 	}
 }
 
@@ -124,7 +126,9 @@ func (w *waitingCall) openQuestions() (all wire.Object) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, q := range w.open {
-		all = all.With(q.key, q.request)
+		if q.ctx.Err() == nil {
+			all = append(all, wire.Member{Name: q.key, Value: q.request})
+		}
 	}
 	return all
 }

@@ -72,7 +72,7 @@ func describeAll(snapshot *catalog.Snapshot) *cachedDescription {
 			own = strings.ToValidUTF8(own[:share], "") + " [cut]"
 		}
 		// Quoting keeps one server from speaking as another, or as the gateway.
-		own = strings.NewReplacer("\r\n", "\n> ", "\n", "\n> ", "\r", "\n> ").Replace(own)
+		own = strings.NewReplacer("\r\n", "\n> ", "\n", "\n> ", "\r", "\n> ", "\u0085", "\n> ", "\u2028", "\n> ", "\u2029", "\n> ").Replace(own)
 		fmt.Fprintf(&text, "\n\nServer %q says of itself (here its tools begin with ext_%s_):\n> %s", l.Server, l.Server, own)
 	}
 	d.text = text.String()

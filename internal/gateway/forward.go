@@ -43,7 +43,7 @@ func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
-	reply, err := lease.Conn.Call(ctx, out)
+	reply, err := call(ctx, lease.Conn, out)
 	if err = lease.Release(err); err != nil {
 		if req.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.
@@ -116,7 +116,11 @@ func (from source) error(err error) error {
 		return nil
 	})
 	if from.client.namespaced() && wire.IsObject(out.Data) {
-		out.Data = from.namespace.WrapResult(wire.Members(out.Data)).JSON()
+		data := from.namespace.WrapResult(wire.Members(out.Data))
+		if out.Code == wire.CodeURLRequired {
+			data = from.signedURLs(data)
+		}
+		out.Data = data.JSON()
 	}
 	if out.Code == wire.CodeHeaderMismatch || out.Code == wire.CodeUnsupportedVersion {
 		// These are about the gateway's request. The client would try to mend its own.

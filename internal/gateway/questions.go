@@ -37,7 +37,7 @@ func (from source) questions(all wire.Object) (wire.Object, error) {
 }
 
 // question refuses what the client cannot answer, which would leave the server
-// waiting. Among several servers, it shows which one asks.
+// waiting, and signs the rest.
 func (from source) question(method string, params wire.Object) (wire.Object, error) {
 	declared := from.client.Capabilities
 	var needs []string
@@ -64,13 +64,30 @@ func (from source) question(method string, params wire.Object) (wire.Object, err
 	if !wire.IsObject(declared.At(needs...)) {
 		return nil, missingCapability(fmt.Sprintf("server %q", from.server.Name), needs...)
 	}
+	return from.signed(method, params), nil
+}
+
+// signed returns a question that shows which server asks, if there are several.
+func (from source) signed(method string, params wire.Object) wire.Object {
 	if !from.client.namespaced() {
-		return params, nil
+		return params
 	}
 	if method == "elicitation/create" {
 		params = params.With("message", wire.String("["+from.server.Name+"] "+params.Text("message")))
 	}
-	return params.WithMeta(params.Object("_meta").With(metaServer, wire.String(from.server.Name))), nil
+	return params.WithMeta(params.Object("_meta").With(metaServer, wire.String(from.server.Name)))
+}
+
+// signedURLs signs the questions in the data of the error CodeURLRequired.
+func (from source) signedURLs(data wire.Object) wire.Object {
+	questions := wire.Elements(data.Get("elicitations"))
+	if questions == nil {
+		return data
+	}
+	for i, params := range questions {
+		questions[i] = from.signed("elicitation/create", wire.Members(params)).JSON()
+	}
+	return data.With("elicitations", wire.Array(questions...))
 }
 
 func missingCapability(who string, path ...string) *wire.Error {

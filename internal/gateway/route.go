@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
@@ -38,8 +39,8 @@ func (g *Gateway) route(ctx context.Context, req *Request) (target, error) {
 
 var nouns = map[wire.Kind]string{wire.Tools: "tool", wire.Prompts: "prompt"}
 
-// routeNamed routes a tool or prompt by table. Call is the request, if it calls a tool.
-func (g *Gateway) routeNamed(ctx context.Context, c *Client, kind wire.Kind, params wire.Object, call *Request) (target, error) {
+// routeNamed routes a tool or prompt by table. Req is nil unless a tool is called.
+func (g *Gateway) routeNamed(ctx context.Context, c *Client, kind wire.Kind, params wire.Object, req *Request) (target, error) {
 	name := params.Text("name")
 	if name == "" {
 		return target{}, wire.Errorf(wire.CodeInvalidParams, `"name" must be the name of a %s`, nouns[kind])
@@ -51,15 +52,27 @@ func (g *Gateway) routeNamed(ctx context.Context, c *Client, kind wire.Kind, par
 	if err != nil {
 		return target{}, err
 	}
-	if call != nil && call.Header != nil && len(item.Mirrors) > 0 {
-		arguments := params.Object("arguments")
-		for _, m := range item.Mirrors {
-			if !m.Matches(call.Header, arguments) {
-				return target{}, wire.Errorf(wire.CodeHeaderMismatch, "the %s header does not match the argument that it mirrors", m.Header)
+	if req != nil && len(item.Mirrors) > 0 {
+		err = checkMirrors(item.Mirrors, req.Header, params.Object("arguments"))
+	}
+	return target{s, params.With("name", item.Quoted)}, err
+}
+
+// checkMirrors makes sure that those who route a call by its headers see the
+// arguments that the server will. The client's own headers count unless nil.
+func checkMirrors(mirrors []wire.Mirror, header http.Header, arguments wire.Object) error {
+	for _, m := range mirrors {
+		for i, within := 0, arguments; i < len(m.Path); i++ {
+			if err := within.CheckCase(m.Path[i]); err != nil {
+				return wire.Errorf(wire.CodeInvalidParams, "%v", err)
 			}
+			within = within.Object(m.Path[i])
+		}
+		if header != nil && !m.Matches(header, arguments) {
+			return wire.Errorf(wire.CodeHeaderMismatch, "the %s header does not match the argument that it mirrors", m.Header)
 		}
 	}
-	return target{s, params.With("name", item.Quoted)}, nil
+	return nil
 }
 
 // find returns an item only from the list of the server that will get the

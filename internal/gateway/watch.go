@@ -33,44 +33,60 @@ func (g *Gateway) WatchLists(ctx context.Context, c *Client, changed func(wire.K
 // Subscribe reports a resource's updates until ctx ends, whatever becomes of its
 // server meanwhile. If insist is set, it keeps trying after a first failure too.
 func (g *Gateway) Subscribe(ctx context.Context, c *Client, uri string, insist bool, notify upstream.NotifyFunc) error {
-	var s *fleet.Server
-	subscribe := func() (stop func(), err error) {
-		var own string
-		if s, own, err = g.unmark(c, "uri", uri); err != nil {
-			return nil, err
-		}
-		from := sourceOf(c, s)
-		stop, err = s.Subscribe(ctx, &c.Client, own, func(params wire.Object) {
-			notify(wire.MethodUpdated, from.notification(wire.MethodUpdated, params))
-		})
-		return stop, from.error(err)
-	}
-	stop, err := subscribe()
+	first, err := g.subscribe(ctx, c, uri, notify)
 	if err != nil && !insist {
 		return rpcError(err)
 	}
 	go func() {
-		for pause := time.Second; ctx.Err() == nil; stop, _ = subscribe() {
-			if stop == nil {
+		for current, pause := first, time.Second; ; current, _ = g.subscribe(ctx, c, uri, notify) {
+			if current != nil {
+				current.hold(ctx)
+				pause = time.Second
+			} else {
 				select {
 				case <-time.After(pause):
 				case <-ctx.Done():
 				}
 				pause = min(2*pause, time.Minute)
-				continue
 			}
-			select {
-			case <-s.Replaced():
-			case <-ctx.Done():
+			if ctx.Err() != nil {
+				return
 			}
-			stop()
-			stop, pause = nil, time.Second
-		}
-		if stop != nil {
-			stop()
 		}
 	}()
 	return nil
+}
+
+// A subscription is to one configuration of a server.
+type subscription struct {
+	server *fleet.Server
+	stop   func()
+}
+
+func (g *Gateway) subscribe(ctx context.Context, c *Client, uri string, notify upstream.NotifyFunc) (*subscription, error) {
+	s, own, err := g.unmark(c, "uri", uri)
+	if err != nil {
+		return nil, err
+	}
+	from := sourceOf(c, s)
+	stop, err := s.Subscribe(ctx, &c.Client, own, func(params wire.Object) {
+		notify(wire.MethodUpdated, from.notification(wire.MethodUpdated, params))
+	})
+	if errors.Is(err, fleet.ErrReplaced) && g.fleet.Running() {
+		return g.subscribe(ctx, c, uri, notify)
+	} else if err != nil {
+		return nil, from.error(err)
+	}
+	return &subscription{s, stop}, nil
+}
+
+// hold keeps the subscription until ctx ends or the server is replaced.
+func (s *subscription) hold(ctx context.Context) {
+	defer s.stop()
+	select {
+	case <-s.server.Replaced():
+	case <-ctx.Done():
+	}
 }
 
 // WatchTask reports a task's changes of status until ctx ends or its server's
