@@ -80,10 +80,18 @@ func (m Mirror) Value(arguments Object) (string, bool) {
 	if IsString(v) {
 		return EncodeHeader(Text(v)), true
 	}
-	if n, err := strconv.ParseFloat(string(v), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
-		return strconv.FormatInt(int64(n), 10), true // 42.0 and 4.2e1 are 42
+	return plainInteger(string(v)), v != nil
+}
+
+// plainInteger writes 42.0 and 4.2e1 as 42. It leaves alone what is not a JSON
+// number, and what a float64 would confuse with its neighbours.
+func plainInteger(text string) string {
+	s := scanner{data: []byte(text)}
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 || s.number() != nil || s.end() != nil {
+		return text
 	}
-	return string(v), v != nil
+	return strconv.FormatInt(int64(n), 10)
 }
 
 // Matches reports whether a request's header agrees with its arguments.
@@ -96,9 +104,7 @@ func (m Mirror) Matches(header http.Header, arguments Object) bool {
 	if IsString(v) {
 		return ok && got == Text(v)
 	}
-	a, errA := strconv.ParseFloat(got, 64)
-	b, errB := strconv.ParseFloat(string(v), 64)
-	return ok && (got == string(v) || errA == nil && errB == nil && a == b)
+	return ok && plainInteger(got) == plainInteger(string(v))
 }
 
 // MaxSchemaDepth is the deepest nesting of subschemas that is looked into.
@@ -132,12 +138,12 @@ func findMirrors(found *[]Mirror, schema Value, path []string, depth int) error 
 			for _, property := range Members(m.Value) {
 				errs = append(errs, findMirrors(found, property.Value, append(path, property.Name), depth+1))
 			}
-		case "patternProperties", "dependentSchemas", "$defs", "definitions":
+		case "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
 			for _, entry := range Members(m.Value) {
 				others = append(others, entry.Value)
 			}
 		case "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
-			"additionalProperties", "unevaluatedProperties", "propertyNames",
+			"additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema",
 			"allOf", "anyOf", "oneOf", "not", "if", "then", "else":
 			others = append(Elements(m.Value), m.Value)
 		}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"sync"
 )
 
@@ -24,7 +25,7 @@ var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10
 func NewReader(r io.Reader, limit int) *Reader {
 	in := readers.Get().(*bufio.Reader)
 	in.Reset(r)
-	return &Reader{in: in, limit: limit}
+	return &Reader{in: in, limit: min(limit, math.MaxInt/2)} // so that adding to it is safe
 }
 
 // Release gives the Reader's memory back. It may not be used afterwards.

@@ -3,6 +3,8 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"regexp"
 	"unicode/utf8"
 )
 
@@ -25,7 +27,11 @@ func (m *Message) IsResponse() bool { return m.Method == "" }
 // An envelope is a message's top level before it has been judged.
 type envelope struct {
 	version, id, method, params, result, failure Value
-	body                                         Object // params or result, split
+	paramsBody, resultBody                       Object // split
+
+	// These two are set even if the member's value is malformed.
+	asks    bool // it has a method or params
+	answers bool // it has a result or an error
 }
 
 var envelopeNames = []string{"jsonrpc", "id", "method", "params", "result", "error"}
@@ -41,19 +47,20 @@ func (e *envelope) scan(s *scanner) (ambiguity, err error) {
 	}
 	err = s.object(func(name []byte) (err error) {
 		var field *Value
+		var body *Object
 		switch string(name) {
 		case "jsonrpc":
 			field = &e.version
 		case "id":
 			field = &e.id
 		case "method":
-			field = &e.method
+			field, e.asks = &e.method, true
 		case "params":
-			field = &e.params
+			field, body, e.asks = &e.params, &e.paramsBody, true
 		case "result":
-			field = &e.result
+			field, body, e.answers = &e.result, &e.resultBody, true
 		case "error":
-			field = &e.failure
+			field, e.answers = &e.failure, true
 		default:
 			if ambiguity == nil {
 				ambiguity = checkCase(string(name), envelopeNames)
@@ -61,11 +68,8 @@ func (e *envelope) scan(s *scanner) (ambiguity, err error) {
 			return s.skip()
 		}
 		value := EmptyObject
-		if (field == &e.params || field == &e.result) && s.peek() == '{' {
-			var body Object
-			if body, err = s.members(); field == &e.result || e.result == nil {
-				e.body = body
-			}
+		if body != nil && s.peek() == '{' {
+			*body, err = s.members()
 		} else {
 			value, err = s.value()
 		}
@@ -87,11 +91,13 @@ func (e *envelope) message() Message {
 	}
 	switch {
 	case m.Method != "":
-		m.Params = e.body
+		if IsObject(e.params) {
+			m.Params = e.paramsBody
+		}
 	case !IsNull(e.failure):
 		m.Error = parseError(e.failure)
 	case IsObject(e.result):
-		m.Result = e.body
+		m.Result = e.resultBody
 	}
 	return m
 }
@@ -146,34 +152,51 @@ func (e *envelope) check(m *Message) error {
 
 // Parse reads a server's message, and accepts all that has one clear meaning:
 // a null result, a null error beside a result, an error that is only a string,
-// a missing version. Invalid UTF-8 becomes U+FFFD. With an error, the message
-// has an ID only if it was recognisably a response.
+// a response that repeats the method, a missing version. Invalid UTF-8 becomes
+// U+FFFD. What is recognisably a response but cannot be used gives
+// ErrBrokenResponse, and the message then has its ID if that could be found.
 func Parse(data []byte) (Message, error) {
 	if !utf8.Valid(data) {
 		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
 	}
 	var e envelope
 	_, err := e.scan(&scanner{data: data})
+	if e.id != nil && (IsObject(e.result) || IsObject(e.failure)) {
+		e.method, e.asks = nil, false
+	}
 	m := e.message()
 	switch {
 	case err != nil:
 	case e.version == nil && (e.id == nil || !IsObject(e.result) && !IsObject(e.failure)):
-		err = errNotJSONRPC // such as a log line in JSON
+		return Message{}, errNotJSONRPC // such as a log line in JSON
 	case m.Method != "" || m.Error != nil:
 	case e.result == nil:
-		err = errNotJSONRPC
+		err = errors.New("it has no result and no error")
 	case !IsNull(e.result) && !IsObject(e.result):
 		err = errors.New("the result is not a JSON object")
 	}
-	if err != nil && (e.version == nil || e.method != nil) {
-		return Message{}, err
-	} else if err != nil {
-		return Message{ID: m.ID}, err
+	if err == nil {
+		return m, nil
 	}
-	return m, nil
+	if e.asks || !e.answers && (e.version == nil || e.id == nil) {
+		return Message{}, err
+	}
+	if e.id == nil {
+		if match := trailingID.FindSubmatch(data[max(len(data)-128, 0):]); match != nil {
+			m.ID = match[1]
+		}
+	}
+	return Message{ID: m.ID}, fmt.Errorf("%w: %w", ErrBrokenResponse, err)
 }
 
+// ErrBrokenResponse tells a response that is unusable from noise on a stream.
+var ErrBrokenResponse = errors.New("malformed response")
+
 var errNotJSONRPC = errors.New("the JSON is not a JSON-RPC message")
+
+// trailingID finds the ID beyond a malformed result, where the TypeScript SDK
+// writes it. Without it the request would wait for its timeout.
+var trailingID = regexp.MustCompile(`"jsonrpc": ?"2\.0", ?"id": ?([1-9]\d*)}\s*$`)
 
 // Batch returns the messages of a JSON-RPC batch, or nil if data is not one.
 func Batch(data []byte) []Value {

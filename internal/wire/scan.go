@@ -147,7 +147,7 @@ func (s *scanner) object(member func(name []byte) error) error {
 			return err
 		}
 		name := s.data[start+1 : s.pos-1]
-		if escaped {
+		if escaped && (s.unique || member != nil) {
 			name = unescape(s.data[start:s.pos])
 		}
 		if s.unique && !seen.add(s, name) {
