@@ -103,7 +103,9 @@ func (l *Listing) warn(format string, args ...any) {
 }
 
 func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (err error) {
-	leftOut := func(why error) { l.warn("%.64q is listed without a hint: %v.", item.Name, why) }
+	leftOut := func(why error) {
+		l.warn("%.64q is listed without a part that clients would reject: %v.", item.Name, why)
+	}
 	if item.definition, err = repair(kind, item.definition, leftOut); err != nil {
 		return err
 	}

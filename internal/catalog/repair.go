@@ -17,7 +17,7 @@ import (
 // Clients validate a list as a whole, so one server's malformed definition
 // would cost them every server's tools. repair mends what has only one possible
 // meaning, and returns an error for the rest. A sound definition loses only its
-// white space. An unusable hint is reported to leftOut.
+// white space. An unusable part that the item works without goes to leftOut.
 func repair(kind wire.Kind, definition wire.Value, leftOut func(why error)) (wire.Value, error) {
 	compact, err := readable(definition)
 	if err != nil {
@@ -29,7 +29,7 @@ func repair(kind wire.Kind, definition wire.Value, leftOut func(why error)) (wir
 	}
 	switch kind {
 	case wire.Tools:
-		if o, err = repairTool(o); err != nil {
+		if o, err = repairTool(o, leftOut); err != nil {
 			return nil, err
 		}
 	case wire.Resources, wire.Templates:
@@ -71,7 +71,7 @@ func readable(definition wire.Value) (wire.Value, error) {
 
 var objectType = wire.String("object")
 
-func repairTool(tool wire.Object) (wire.Object, error) {
+func repairTool(tool wire.Object, leftOut func(why error)) (wire.Object, error) {
 	input := asObject(tool.Get("inputSchema"))
 	if !wire.IsNull(input) && !wire.IsTrue(input) && !wire.IsObject(input) {
 		return nil, errors.New("its inputSchema is not an object")
@@ -90,24 +90,32 @@ func repairTool(tool wire.Object) (wire.Object, error) {
 	}
 	tool = tool.With("inputSchema", input)
 
-	if output := asObject(tool.Get("outputSchema")); wire.IsObject(output) {
-		if output, err = repairRoot(wire.Members(output)); err == nil {
-			err = checkCompiles(output)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("in its outputSchema, %w", err)
-		}
-		tool = tool.With("outputSchema", output)
-	} else if wire.IsNull(output) || wire.IsTrue(output) {
-		tool = tool.Without("outputSchema")
-	} else {
-		return nil, errors.New("its outputSchema is not an object")
+	output, err := repairOutput(asObject(tool.Get("outputSchema")))
+	if tool = tool.With("outputSchema", output); err != nil {
+		leftOut(fmt.Errorf("in its outputSchema, %w", err))
 	}
 	// Package upstream runs a tool that needs a legacy task, so clients just call it.
 	if execution := tool.Get("execution"); execution != nil && wire.Members(execution).Text("taskSupport") != "forbidden" {
 		tool = tool.Without("execution")
 	}
 	return tool, nil
+}
+
+// repairOutput returns nil if there is no usable schema.
+func repairOutput(schema wire.Value) (wire.Value, error) {
+	if wire.IsNull(schema) || wire.IsTrue(schema) {
+		return nil, nil
+	} else if !wire.IsObject(schema) {
+		return nil, errors.New("the root is not an object")
+	}
+	schema, err := repairRoot(wire.Members(schema))
+	if err == nil {
+		err = checkCompiles(schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return schema, nil
 }
 
 var rootShape = shape{"$schema": text, "properties": objectOf(nil), "required": texts}

@@ -75,11 +75,17 @@ var repairs = []repair{
 	{wire.Tools, `"description":5`, withheld, "description"},
 	{wire.Tools, `"annotations":{"readOnlyHint":"true"}`, withheld, "readOnlyHint"},
 	{wire.Tools, `"icons":["a:b"]`, withheld, "src"},
-	{wire.Tools, `"outputSchema":7`, withheld, "outputSchema"},
-	{wire.Tools, output(`"properties":{"a":{"$ref":"#/$defs/Gone"}}`), withheld, "leads nowhere"},
-	{wire.Tools, output(`"properties":{"a":{"$ref":"other.json"}}`), withheld, "leads nowhere"},
-	{wire.Tools, output(`"properties":{"a":{"type":"str"}}`), withheld, "JSON type"},
-	{wire.Tools, output(`"properties":{"a":{"required":true}}`), withheld, "required"},
+	{wire.Tools, `"outputSchema":7`, input, "outputSchema"},
+	{wire.Tools, output(`"properties":{"a":{"$ref":"#/$defs/Gone"}}`), input, "leads nowhere"},
+	{wire.Tools, output(`"properties":{"a":{"$ref":"other.json"}}`), input, "leads nowhere"},
+	{wire.Tools, output(`"properties":{"a":{"type":"str"}}`), input, "JSON type"},
+	{wire.Tools, output(`"properties":{"a":{"required":true}}`), input, "required"},
+	{wire.Tools, output(`"properties":{"a":{"pattern":"(?P<a>x)"}}`), input, "pattern"},
+	{wire.Tools, output(`"properties":{"a":{"pattern":"(?i)x"}}`), input, "pattern"},
+	{wire.Tools, output(`"properties":{"a":{"pattern":"\\Ax"}}`), input, "pattern"},
+	{wire.Tools, output(`"properties":{"a":{"nullable":true}}`), input, "nullable"},
+	{wire.Tools, output(`"properties":{"a":{"id":"x"}}`), input, "draft 4"},
+	{wire.Tools, output(`"properties":{"a":{"items":null}}`), input, "not a schema"},
 	{wire.Prompts, `"arguments":[{"name":"a","required":null}]`, `"arguments":[{"name":"a"}]`, ""},
 	{wire.Prompts, `"arguments":[{"description":"a"}]`, withheld, "name"},
 	{wire.Prompts, `"arguments":{"a":"b"}`, withheld, "array"},
@@ -145,7 +151,7 @@ func TestASoundDefinitionLosesOnlyItsWhiteSpace(t *testing.T) {
 			`"annotations":{"readOnlyHint":false,"other":null},"execution":{"taskSupport":"forbidden"},"_meta":{"a":null},` +
 			`"inputSchema":{"properties":{"gr\u00f6\u00dfe":{"const":true,"properties":{"\u003c":{}}}},"additionalProperties":false,"type":"object"},` +
 			`"outputSchema":{"type":"array","items":{"anyOf":[{"$ref":"#/$defs/a~1b%20c"},{"$ref":"#/items/anyOf/0"},{"$ref":"#"}]},` +
-			`"$defs":{"a/b c":{"type":["string","null"],"pattern":"^(?!x)","properties":{"type":{},"$ref":{}}}}}}`,
+			`"$defs":{"a/b c":{"type":["string","null"],"pattern":"^(?!x)[\\w\\-\\.]\\\\A\\(?P","properties":{"type":{},"$ref":{}}}}}}`,
 		wire.Resources: `{"uri":"a:b","name":"x","size":0,"icons":[{"src":"a:b","sizes":["any"],"theme":"dark"}],` +
 			`"annotations":{"audience":["user"],"priority":0.50,"lastModified":"2025-01-02T03:04:05.678+01:00"}}`,
 	} {

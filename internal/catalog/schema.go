@@ -3,8 +3,10 @@ package catalog
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -68,14 +70,30 @@ var (
 	array      = field{is: wire.IsArray, what: "an array"}
 
 	keywordShape = shape{
-		"type":     {is: func(v wire.Value) bool { return isTypeName(v) || every(isTypeName)(v) }, what: "a JSON type"},
-		"enum":     {is: func(v wire.Value) bool { return len(wire.Elements(v)) > 0 }, what: "an array of values"},
-		"required": array, "allOf": array, "anyOf": array, "oneOf": array,
-		"properties": objectOf(nil), "pattern": text, "format": text, "$ref": text,
+		"type":                 {is: func(v wire.Value) bool { return isTypeName(v) || every(isTypeName)(v) }, what: "a JSON type"},
+		"enum":                 {is: func(v wire.Value) bool { return len(wire.Elements(v)) > 0 }, what: "an array of values"},
+		"pattern":              {is: isPattern, what: "a JavaScript regular expression"},
+		"id":                   {is: func(wire.Value) bool { return false }, what: "a keyword since draft 4"},
+		"additionalProperties": {is: isSchema, what: "a schema"},
+		"required":             array, "allOf": array, "anyOf": array, "oneOf": array,
+		"properties": objectOf(nil), "format": text, "$ref": text,
 		"minimum": number, "maximum": number, "exclusiveMinimum": number, "exclusiveMaximum": number,
-		"minLength": number, "maxLength": number, "minItems": number, "maxItems": number,
+		"minLength": number, "maxLength": number, "minItems": number, "maxItems": number, "multipleOf": number, "uniqueItems": flag,
 	}
 )
+
+func isSchema(v wire.Value) bool { return wire.IsObject(v) || flag.is(v) }
+
+var (
+	soundEscape = regexp.MustCompile(`\\[\^$\\.*+?()[\]{}|/\-\dbBcdDfknpPrsStuvwWx]`)
+	// Any other escape, and the groups and flags that Go and Python have.
+	foreignSyntax = regexp.MustCompile(`\\|\(\?([P#>]|[a-zA-Z]+\))`)
+)
+
+// isPattern catches the usual ways in which other languages' patterns differ.
+func isPattern(v wire.Value) bool {
+	return wire.IsString(v) && !foreignSyntax.MatchString(soundEscape.ReplaceAllString(wire.Text(v), "."))
+}
 
 // checkCompiles finds what keeps a validator from being built for a schema. The
 // TypeScript SDK builds one for each output schema as it lists, and one that
@@ -84,10 +102,16 @@ func checkCompiles(root wire.Value) (err error) {
 	document := &node{value: root}
 	rebased := bytes.Contains(root, []byte(`"$id"`)) // a reference then depends on where it is
 	var check func(string, wire.Value) wire.Value
-	check = func(_ string, schema wire.Value) wire.Value {
-		for _, m := range wire.Members(schema) {
+	check = func(keyword string, schema wire.Value) wire.Value {
+		members := wire.Members(schema)
+		if !isSchema(schema) {
+			err = cmp.Or(err, fmt.Errorf("something in %q is not a schema", keyword))
+		} else if members.Get("nullable") != nil && members.Get("type") == nil {
+			err = cmp.Or(err, errors.New(`a "nullable" has no "type"`))
+		}
+		for _, m := range members {
 			if f, known := keywordShape[m.Name]; known && !f.is(m.Value) {
-				err = cmp.Or(err, fmt.Errorf("a %q is not %s", m.Name, f.what))
+				err = cmp.Or(err, fmt.Errorf("one %q is not %s", m.Name, f.what))
 			} else if m.Name == "$ref" && !rebased && document.lacks(wire.Text(m.Value)) {
 				err = cmp.Or(err, fmt.Errorf("the $ref %.64q leads nowhere", wire.Text(m.Value)))
 			}

@@ -17,8 +17,9 @@ func TestOnlyTheFirstRunPrintsKeys(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, "mcpServers: {}")
 	first := g.Stdout.String()
+	_, snippet, _ := strings.Cut(first, "MCP config:")
 	var pasted struct{ MCPServers gatewaytest.Servers }
-	if err := json.NewDecoder(strings.NewReader(first[strings.Index(first, "{"):])).Decode(&pasted); err != nil {
+	if err := json.NewDecoder(strings.NewReader(snippet)).Decode(&pasted); err != nil {
 		t.Fatal(err)
 	}
 	if entry := pasted.MCPServers["gateway"]; entry.URL != g.URL+"/mcp" || entry.Headers["Authorization"] != "Bearer "+g.Key {

@@ -91,6 +91,11 @@ func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	if s.listing.Store(l); f.Server(s.Name) == s {
 		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), func(c *Client) bool { return f.owned.at(c, s) == nil })
 	}
+	for _, sl := range s.slots {
+		if own := f.owned.get(sl); own != nil {
+			sl.show(own) // it may only have been the first to hear of this change
+		}
+	}
 }
 
 // Close stops every server, and waits until their processes have gone.

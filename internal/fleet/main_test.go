@@ -26,9 +26,9 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// leaky prints its secret, and dies.
+// leaky prints its variables, and dies.
 func leaky() {
-	fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("API_TOKEN"))
+	fmt.Fprintln(os.Stderr, "cannot log in with", os.Getenv("API_TOKEN"), os.Getenv("HEADERS"), os.Getenv("NOTES"))
 	os.Exit(3)
 }
 

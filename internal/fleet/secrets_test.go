@@ -25,7 +25,9 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 	})
 	boastful := mcptest.NewCanned(`{"name":"work","description":"Works as ` + inHeader + `"}`)
 	child := mcptest.Child(t, "leaky")
-	child.Env["API_TOKEN"] = inEnv
+	const unnamed = "ntn_1a2b3c4d5e6f7a8b9c"
+	notes := t.TempDir()
+	child.Env["API_TOKEN"], child.Env["HEADERS"], child.Env["NOTES"] = inEnv, `{"Authorization": "Bearer `+unnamed+`"}`, notes
 	g := gatewaytest.Start(t, gatewaytest.Servers{"echoing": keyed(echoing), "boastful": keyed(boastful), "child": child}.YAML())
 	g.AwaitState("echoing", fleet.Failing)
 	g.AwaitState("boastful", fleet.Healthy)
@@ -38,7 +40,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 	}
 	agents := fmt.Sprint(mcptest.Text(status), status.StructuredContent, u.Call("ext_echoing_x", ""), u.Call("ext_child_x", ""))
 	mustLack(t, "what agents see", agents, "cannot log in", "/private")
-	mustContain(t, "the table", g.Run("status"), "cannot log in with [redacted]")
+	mustContain(t, "the table", g.Run("status"), "cannot log in with [redacted]", notes)
 
 	second := g.NewKey()
 	seen := map[string]string{"what agents see": agents, "the log": g.Log.String(), "status": g.Run("status") + g.Run("status", "--json"), "keys": g.Run("keys", "list", "--json")}
@@ -54,7 +56,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 		t.Error("the store was not read")
 	}
 	for what, text := range seen {
-		mustLack(t, what, text, inHeader, inPath, inQuery, inEnv, g.Key, second, u.ID())
+		mustLack(t, what, text, inHeader, inPath, inQuery, inEnv, unnamed, g.Key, second, u.ID())
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"net/http"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -60,7 +63,7 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 		target: upstream.Server{
 			URL: entry.URL, Header: entry.Header,
 			Command: entry.Command, Args: entry.Args, Env: entry.Env, Dir: entry.Dir,
-			Secrets: entry.Secrets,
+			Secrets: slices.Concat(entry.Secrets, keyLike(entry.Env)),
 		},
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
@@ -80,6 +83,19 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 		s.primary = s.newSlot(nil, EveryCapability(s.TakesRoots()))
 	}
 	return s
+}
+
+var longWord = regexp.MustCompile(`[^\s"',;]{16,}`)
+
+// keyLike returns the long words of a command's variables, other than paths and
+// URLs. The config knows secrets by their names, and STRIPE_SK does not sound like one.
+func keyLike(env map[string]string) (words []string) {
+	for _, value := range env {
+		if !filepath.IsAbs(value) {
+			words = append(words, longWord.FindAllString(value, -1)...)
+		}
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return strings.Contains(word, "://") })
 }
 
 func (s *Server) start() {
