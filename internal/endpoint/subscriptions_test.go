@@ -86,7 +86,7 @@ func subscribable(requests chan<- string) Script {
 	}
 }
 
-func TestEndedSubscriptionIsNotTakenOutAgain(t *testing.T) {
+func TestServerLearnsThatASubscriptionHasEnded(t *testing.T) {
 	t.Parallel()
 	requests := make(chan string, 64)
 	g := startScript(t, mcptest.LegacyHTTP, subscribable(requests))
