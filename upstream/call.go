@@ -1,12 +1,12 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"math"
 	"sync"
 	"time"
 
-	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -14,7 +14,8 @@ import (
 type call struct {
 	link   *link
 	req    *Request
-	id     int64 // also its progress token
+	id     int64
+	token  int64 // its progress token: the ID, unless it is a step of a task
 	modern bool  // its era, which during the probe is not yet the link's
 
 	// The context is not the caller's, because a response stream is read to
@@ -23,13 +24,16 @@ type call struct {
 	cancel context.CancelCauseFunc
 	wake   chan struct{}
 
+	withdrawn sync.Once
+
 	mu        sync.Mutex
 	inbox     []incoming
 	backlog   int // bytes in the inbox
 	timer     *time.Timer
 	questions int // the timer stands still while a question is open
 	answered  bool
-	streaming bool // a goroutine reads its response stream, and will cancel ctx
+	streaming bool // a goroutine reads its response stream
+	finished  bool // the caller has gone
 }
 
 // An incoming is a message for a call, or else the reason that none will come.
@@ -47,20 +51,16 @@ const (
 	lingerTimeout = time.Second
 )
 
-var errIdle = errors.New("idle")
-
 // roundTrip sends a request on this link and waits for its response.
 func (l *link) roundTrip(ctx context.Context, req *Request) (*Reply, error) {
 	conn := l.conn
 	c := &call{link: l, req: req, id: conn.lastID.Add(1), modern: l.protocol.Modern(), wake: make(chan struct{}, 1)}
+	c.token = cmp.Or(req.token, c.id)
 	c.ctx, c.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-	c.timer = time.AfterFunc(conn.opts.CallTimeout, func() { c.cancel(errIdle) })
-	if req.unlimited {
-		c.timer.Stop()
-	}
+	c.timer = time.AfterFunc(c.patience(), c.expire)
 	detach := context.AfterFunc(ctx, func() { c.cancel(context.Cause(ctx)) })
 	conn.mu.Lock()
-	conn.calls[c.id] = c
+	conn.calls[c.id], conn.calls[c.token] = c, c
 	conn.mu.Unlock()
 	defer func() {
 		detach()
@@ -73,19 +73,69 @@ func (l *link) roundTrip(ctx context.Context, req *Request) (*Reply, error) {
 	} else if ctx.Err() != nil {
 		return nil, unsent(context.Cause(ctx))
 	}
-	if err := l.transport.send(c.ctx, c.message(), c); err != nil {
-		if _, ok := errors.AsType[unsentError](err); ok || c.ctx.Err() == nil {
-			return nil, err
-		}
+	if req.Notify != nil && req.Meta.Get(wire.MetaProgressToken) != nil && !c.modern && l.protocol.Transport != Stdio {
+		return c.sendAside()
+	}
+	if err := c.send(); err != nil {
+		return nil, err
 	}
 	return c.wait()
 }
 
+// send sends the request. It returns an error only if the request never left.
+// Any other waits its turn in the inbox, as the response may have come first.
+func (c *call) send() error {
+	err := c.link.transport.send(c.ctx, c.message(), c)
+	if err == nil || isUnsent(err) {
+		return err
+	}
+	c.put(incoming{err: err})
+	return nil
+}
+
+// sendAside waits while another goroutine sends. A legacy server may hold the
+// POST until it has the result, and report progress on its GET stream meanwhile.
+func (c *call) sendAside() (*Reply, error) {
+	sent := make(chan error, 1)
+	go func() {
+		err := c.send()
+		if err != nil {
+			c.put(incoming{err: err})
+		}
+		sent <- err
+	}()
+	reply, err := c.wait()
+	c.finish() // which also ends a POST that is still held
+	if neverLeft := <-sent; neverLeft != nil {
+		return nil, neverLeft
+	}
+	return reply, err
+}
+
+// patience is how long the call may go without an answer or progress. A
+// handshake has the limit on connecting instead, which allows for a slow start.
+func (c *call) patience() time.Duration {
+	if c.req.unlimited || c.isHandshake() {
+		return math.MaxInt64
+	}
+	return c.link.conn.opts.CallTimeout
+}
+
+func (c *call) isHandshake() bool {
+	return c.req.housekeeping && (c.req.Method == "initialize" || c.req.Method == "server/discover")
+}
+
+func (c *call) expire() {
+	f := timeout("no answer or progress for %v", c.link.conn.opts.CallTimeout)
+	f.Remedy = "If it needs longer, raise its timeout."
+	c.cancel(f)
+}
+
 // message returns the request as this link's era wants it.
 func (c *call) message() *wire.Message {
-	id, meta, opts := wire.Int(c.id), c.req.Meta, &c.link.conn.opts
+	meta, opts := c.req.Meta, &c.link.conn.opts
 	if meta.Get(wire.MetaProgressToken) != nil {
-		meta = meta.With(wire.MetaProgressToken, id)
+		meta = meta.With(wire.MetaProgressToken, wire.Int(c.token))
 	}
 	if c.modern {
 		meta = meta.With(wire.MetaVersion, modernVersion).
@@ -94,7 +144,7 @@ func (c *call) message() *wire.Message {
 	} else {
 		meta = meta.Without(wire.MetaVersion, wire.MetaCapabilities, wire.MetaClientInfo, wire.MetaLogLevel)
 	}
-	return &wire.Message{ID: id, Method: c.req.Method, Params: c.req.Params.WithMeta(meta)}
+	return &wire.Message{ID: wire.Int(c.id), Method: c.req.Method, Params: c.req.Params.WithMeta(meta)}
 }
 
 var modernVersion = wire.String(wire.Modern)
@@ -109,7 +159,6 @@ func (c *call) wait() (*Reply, error) {
 		c.mu.Unlock()
 		for _, in := range inbox {
 			switch {
-			case in.err != nil && cancelled:
 			case in.err != nil:
 				return nil, in.err
 			case in.Error != nil:
@@ -123,7 +172,8 @@ func (c *call) wait() (*Reply, error) {
 			}
 		}
 		if cancelled {
-			return nil, c.abandon()
+			c.withdraw()
+			return nil, context.Cause(c.ctx)
 		}
 		select {
 		case <-c.wake:
@@ -145,27 +195,23 @@ func (c *call) notify(method string, params Object) {
 	}
 }
 
-// abandon tells the server that the call is off, and returns why it is.
-func (c *call) abandon() error {
+// withdraw tells the server, once, that the call is off.
+func (c *call) withdraw() {
 	l := c.link
 	closingCancels := l.protocol.Transport == HTTP && c.modern
-	if !closingCancels && c.req.Method != "initialize" && c.req.Method != "server/discover" {
-		l.tell(wire.Message{Method: "notifications/cancelled", Params: Object{}.With("requestId", wire.Int(c.id))})
+	if !closingCancels && !c.isHandshake() {
+		c.withdrawn.Do(func() {
+			l.tell(wire.Message{Method: "notifications/cancelled", Params: Object{}.With("requestId", wire.Int(c.id))})
+		})
 	}
-	cause := context.Cause(c.ctx)
-	if errors.Is(cause, errIdle) {
-		f := failure.Classify(timeout("no answer or progress for %v", l.conn.opts.CallTimeout))
-		f.Remedy = "If it needs longer, raise its timeout."
-		return f
-	}
-	return cause
 }
 
-// put adds to the inbox. It never blocks.
+// put adds to the inbox. It never blocks. What comes after a cancellation is
+// dropped: it may be only the server's reaction to that.
 func (c *call) put(in incoming) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.answered || in.Method != "" && c.backlog > maxBacklog {
+	if c.answered || c.ctx.Err() != nil || in.Method != "" && c.backlog > maxBacklog {
 		in.buf.Release()
 		return
 	}
@@ -192,8 +238,8 @@ func (c *call) isAnswered() bool {
 
 // restartTimer needs c.mu.
 func (c *call) restartTimer() {
-	if c.questions == 0 && !c.answered && !c.req.unlimited && c.ctx.Err() == nil {
-		c.timer.Reset(c.link.conn.opts.CallTimeout)
+	if c.questions == 0 && !c.answered && c.ctx.Err() == nil {
+		c.timer.Reset(c.patience())
 	}
 }
 
@@ -217,29 +263,43 @@ func (c *call) stream(read func()) {
 	c.mu.Lock()
 	c.streaming = true
 	c.mu.Unlock()
-	go func() {
+	run := func() {
 		read()
 		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.streaming = false; c.answered {
-			c.timer.Stop()
-			c.cancel(nil)
+		c.streaming = false
+		finished := c.finished
+		c.mu.Unlock()
+		if finished {
+			c.free()
 		}
-	}()
+	}
+	if !c.link.conn.spawn(run) {
+		run() // Close has cancelled the call, so this only cleans up
+	}
 }
 
+// finish frees the call, or leaves that to a stream that is about to end.
 func (c *call) finish() {
+	c.mu.Lock()
+	c.finished = true
+	linger := c.streaming && c.answered
+	if linger {
+		c.timer.Reset(lingerTimeout)
+	}
+	c.mu.Unlock()
+	if !linger {
+		c.free()
+	}
+}
+
+func (c *call) free() {
+	c.cancel(nil)
+	c.timer.Stop()
 	conn := c.link.conn
 	conn.mu.Lock()
+	defer conn.mu.Unlock()
 	delete(conn.calls, c.id)
-	conn.mu.Unlock()
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.streaming && c.answered {
-		c.timer.Reset(lingerTimeout)
-	} else {
-		c.timer.Stop()
-		c.cancel(nil)
+	if conn.calls[c.token] == c { // a task's next step may have taken it over
+		delete(conn.calls, c.token)
 	}
 }

@@ -1,11 +1,13 @@
 package upstream
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // inherited lists the variables that a command gets from this process, in any
@@ -45,4 +47,19 @@ func locate(s Server) string {
 		}
 	}
 	return s.Command
+}
+
+// A drain takes all of a command's standard error, even if its writer fails:
+// the command would die of a broken pipe. It has a lock because a process that
+// is being stopped overlaps with the next.
+type drain struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (d *drain) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	_, _ = d.to.Write(p)
+	return len(p), nil
 }

@@ -18,10 +18,12 @@ type Conn struct {
 	server Server
 	opts   Options
 	learnt *knowledge
+	hunch  bool // opts.Known is a sibling's guess: good enough to use, but not to store
 
 	ctx        context.Context // ends at Close
 	cancel     context.CancelFunc
 	background sync.WaitGroup
+	telling    sync.WaitGroup // messages that nobody but Close waits for
 
 	lastID    atomic.Int64
 	link      atomic.Pointer[link]
@@ -30,7 +32,7 @@ type Conn struct {
 	mu      sync.Mutex
 	closed  bool
 	attempt *attempt
-	calls   map[int64]*call
+	calls   map[int64]*call // by ID and by progress token
 
 	subscriptions subscriptions
 }
@@ -86,7 +88,7 @@ func (c *Conn) Sibling(opts *Options) *Conn {
 	sibling := Open(c.server, opts)
 	sibling.learnt = c.learnt
 	if p := c.Protocol(); p.Transport != "" {
-		sibling.opts.Known = Protocol{Transport: p.Transport, Version: p.Version}
+		sibling.opts.Known, sibling.hunch = Protocol{Transport: p.Transport, Version: p.Version}, p.Guessed
 	}
 	return sibling
 }
@@ -130,23 +132,36 @@ var (
 // Close fails the requests in flight, ends the session or process, and waits
 // until that is done.
 func (c *Conn) Close() {
+	// Many servers work on after their session has ended, unless they are told.
+	for _, call := range c.link.Load().inFlight() {
+		if !call.req.housekeeping && !call.isAnswered() {
+			call.cancel(lost(errClosed))
+			call.withdraw()
+		}
+	}
 	c.mu.Lock()
 	c.closed = true
+	c.mu.Unlock()
+	defer time.AfterFunc(grace, c.cancel).Stop()
+	c.telling.Wait()
+
+	c.mu.Lock()
+	c.cancel() // first, so that a call which is not listed yet finds its link dead
 	for _, call := range c.calls {
 		call.cancel(lost(errClosed))
 	}
 	c.mu.Unlock()
-	c.cancel()
 	c.background.Wait()
 }
 
 // spawn runs fn in a goroutine that Close waits for, unless Close came first.
-func (c *Conn) spawn(fn func()) {
+func (c *Conn) spawn(fn func()) (started bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closed {
 		c.background.Go(fn)
 	}
+	return !c.closed
 }
 
 // current returns a live link, making one if there is none.
@@ -210,7 +225,9 @@ func (c *Conn) run(a *attempt, deadline time.Time) {
 			c.restarted.Store(true)
 		}
 		a.link = l
-		c.learnt.protocol.Store(&l.protocol)
+		p := l.protocol
+		p.Guessed = p.Guessed || c.hunch && !p.Modern()
+		c.learnt.protocol.Store(&p)
 		c.link.Store(l)
 	}
 	c.mu.Unlock()
@@ -225,14 +242,17 @@ func (c *Conn) classify(ctx context.Context, err error) error {
 	if ctx.Err() == context.Canceled {
 		return ctx.Err()
 	}
-	if answer, ok := err.(*Error); ok { //nolint:errorlint // inside a failure it is only the cause
-		return answer
+	if answer := asAnswer(err); answer != nil {
+		return c.server.maskError(answer)
 	}
 	f := c.server.Classify(err)
 	if f == nil {
 		f = failure.Classify(lost(errClosed))
 	}
-	if _, ok := errors.AsType[unsentError](err); ok {
+	if f.Reason == failure.BadResponse && ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		f.Reason = failure.Timeout // a deadline with a cause of the caller's own
+	}
+	if isUnsent(err) {
 		f.MayHaveRun = false
 	}
 	return f

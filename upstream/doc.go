@@ -14,6 +14,6 @@
 //
 // URLs are guarded by package egress unless [Options.Client] says otherwise.
 // An error from this package is the server's own [*Error], the error of a
-// cancelled context, or a *failure.Failure that holds none of the server's
-// credentials.
+// cancelled context, or a *failure.Failure. The server's credentials are masked
+// in all of them.
 package upstream

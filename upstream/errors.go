@@ -21,11 +21,26 @@ func (e unsentError) Unwrap() error { return e.error }
 
 func unsent(err error) error { return unsentError{err} }
 
+func isUnsent(err error) bool {
+	_, ok := errors.AsType[unsentError](err)
+	return ok
+}
+
+// asAnswer returns err if it is the server's answer to the request itself, and
+// nil if an Error is only its cause, as in a failed handshake.
+func asAnswer(err error) *Error {
+	answer, _ := err.(*Error) //nolint:errorlint // unwrapping is what it must not do
+	return answer
+}
+
+var errSessionEnded = lost(errors.New("the server ended the session"))
+
 // A refusal is an HTTP error status. If its body held a JSON-RPC error, that
 // may be the server's answer or may be about the session.
 type refusal struct {
 	*failure.StatusError
-	rpc *Error
+	rpc       *Error
+	addressed bool // rpc bears the request's ID
 }
 
 func (r *refusal) Unwrap() error { return r.StatusError }
@@ -59,7 +74,7 @@ func lost(cause error) error {
 	return &failure.Failure{Reason: failure.Unreachable, Detail: cause.Error(), MayHaveRun: true, Err: cause}
 }
 
-func timeout(format string, limit time.Duration) error {
+func timeout(format string, limit time.Duration) *failure.Failure {
 	if limit > time.Second {
 		limit = limit.Round(100 * time.Millisecond)
 	}

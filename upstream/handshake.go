@@ -108,7 +108,13 @@ func (l *link) initialize(ctx context.Context) error {
 	}
 	l.speak(version)
 	l.info = readInfo(reply.Result)
-	return l.transport.send(ctx, &wire.Message{Method: "notifications/initialized"}, nil)
+	err = l.transport.send(ctx, &wire.Message{Method: "notifications/initialized"}, nil)
+	if asAnswer(err) != nil {
+		return nil //nolint:nilerr // hand-written servers answer it as an unknown method, and work all the same
+	} else if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // speak sets the revision of the requests that follow.

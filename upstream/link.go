@@ -73,11 +73,14 @@ func (c *Conn) interrupted() {
 
 // inFlight returns the link's calls.
 func (l *link) inFlight() []*call {
+	if l == nil {
+		return nil
+	}
 	l.conn.mu.Lock()
 	defer l.conn.mu.Unlock()
 	var calls []*call
-	for _, c := range l.conn.calls {
-		if c.link == l {
+	for id, c := range l.conn.calls {
+		if c.link == l && c.id == id {
 			calls = append(calls, c)
 		}
 	}
@@ -99,7 +102,12 @@ const tellTimeout = 5 * time.Second
 // tell sends a notification or response in the background. A failure has
 // nobody to go to, and the next request will meet the same one.
 func (l *link) tell(m wire.Message) {
-	l.conn.spawn(func() {
+	l.conn.mu.Lock()
+	defer l.conn.mu.Unlock()
+	if l.conn.closed {
+		return
+	}
+	l.conn.telling.Go(func() {
 		ctx, cancel := context.WithTimeout(l.ctx, tellTimeout)
 		defer cancel()
 		_ = l.transport.send(ctx, &m, nil)

@@ -58,8 +58,8 @@ func (c *Conn) List(ctx context.Context, kind Kind) (*List, error) {
 		return &List{}, nil
 	}
 	list, err := c.pages(ctx, wire.Kinds[kind])
-	if answer := rpcError(err); answer != nil && (!declared || answer.Code == wire.CodeMethodNotFound && kind != Tools) {
-		return &List{}, nil
+	if answer := asAnswer(err); answer != nil && (!declared || answer.Code == wire.CodeMethodNotFound && kind != Tools) {
+		list = &List{}
 	} else if err != nil {
 		return nil, c.classify(ctx, err)
 	}

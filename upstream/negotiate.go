@@ -13,6 +13,9 @@ import (
 
 // negotiate returns a link on which the handshake has succeeded.
 func (c *Conn) negotiate(ctx context.Context, known Protocol) (*link, error) {
+	if err := c.opts.check(); err != nil {
+		return nil, err
+	}
 	first, probe := HTTP, c.probeURL
 	if c.server.Command != "" {
 		first, probe = Stdio, c.probeCommand
@@ -82,11 +85,11 @@ func (c *Conn) probeURL(ctx context.Context) (*link, error) {
 	if err = l.initialize(ctx); err == nil || !mayBeOtherProtocol(err) {
 		return l.ready(err)
 	}
-	if verdict == silent && l.discover(ctx) == nil { // it was modern, and slow to start
+	if verdict != legacy && l.discover(ctx) == nil { // it was modern, and slow to start or briefly at fault
 		return l.ready(nil)
 	}
 	l.end(err)
-	if _, answered := errors.AsType[*Error](err); answered {
+	if asAnswer(err) != nil || hasCode(err, wire.CodeUnsupportedVersion) || hasCode(err, wire.CodeHeaderMismatch) {
 		return nil, err // it speaks JSON-RPC over POST, and has said what is wrong
 	}
 	old, sseErr := c.openLegacy(ctx, SSE)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/version"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -47,7 +48,7 @@ type NotifyFunc func(method string, params Object)
 // Options adjust a connection. Nil and the zero value give the defaults.
 type Options struct {
 	// Client makes the HTTP requests, and should come from an egress.Guard.
-	// Only its Transport is used. The default allows public addresses only.
+	// Only its Transport is used. Without one, only public addresses are allowed.
 	Client *http.Client
 
 	// Known is tried first. If the server no longer speaks it, the probe runs.
@@ -100,11 +101,16 @@ func (o *Options) withDefaults(s Server) Options {
 	if o != nil {
 		out = *o
 	}
-	out.Client = cmp.Or(out.Client, defaultClient)
-	if out.Capabilities == nil {
+	if out.Client == nil || out.Client.Transport == nil {
+		out.Client = defaultClient
+	}
+	if out.Stderr != nil {
+		out.Stderr = &drain{to: out.Stderr}
+	}
+	if len(out.Capabilities) == 0 {
 		out.Capabilities = wire.EmptyObject
 	}
-	if out.ClientInfo == nil {
+	if len(out.ClientInfo) == 0 {
 		out.ClientInfo = version.Implementation()
 	}
 	if s.Command != "" {
@@ -115,4 +121,14 @@ func (o *Options) withDefaults(s Server) Options {
 	out.CallTimeout = cmp.Or(out.CallTimeout, 10*time.Minute)
 	out.MaxMessageSize = cmp.Or(out.MaxMessageSize, wire.DefaultMaxSize)
 	return out
+}
+
+// check refuses the JSON that would spoil every message.
+func (o *Options) check() error {
+	for name, value := range map[string]json.RawMessage{"Capabilities": o.Capabilities, "ClientInfo": o.ClientInfo} {
+		if _, err := wire.ParseObject(value); err != nil {
+			return &failure.Failure{Reason: failure.Unreachable, Detail: "Options." + name + ": " + err.Error(), Remedy: "Make it a JSON object."}
+		}
+	}
+	return nil
 }

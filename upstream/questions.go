@@ -114,11 +114,16 @@ func (c *Conn) answerAll(ctx context.Context, req *Request, questions Object) (O
 	if ask == nil {
 		ask = c.opts.Ask
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.ctx, cancel)()
 	var answers Object
 	for _, q := range questions {
 		question := wire.Members(q.Value)
 		result, err := answer(ctx, ask, question.Text("method"), question.Object("params"))
-		if err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
 			return nil, asError(err)
 		}
 		answers = answers.With(q.Name, result.JSON())

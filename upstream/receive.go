@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"errors"
 	"strconv"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -24,7 +25,11 @@ func (l *link) receive(buf *wire.Buffer, via *call) error {
 	in := incoming{Message: m, buf: buf}
 	switch {
 	case err != nil:
-		if c := l.find(m.ID, via); c != nil {
+		c := l.find(m.ID, via)
+		if m.ID == nil && errors.Is(err, wire.ErrBrokenResponse) {
+			c = via
+		}
+		if c != nil {
 			c.put(incoming{err: badResponse("%v", err)})
 		}
 		buf.Release()

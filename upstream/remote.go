@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -35,7 +36,7 @@ func (r *remote) init(c *Conn) error {
 	if err != nil {
 		return err
 	}
-	r.transport = cmp.Or(c.opts.Client.Transport, http.DefaultTransport)
+	r.transport = c.opts.Client.Transport
 	r.confidential = c.server.hasCredentials(u)
 	r.header = http.Header{"User-Agent": {version.Name + "/" + version.String()}}
 	if u.User != nil {
@@ -72,7 +73,8 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 		ctx = egress.Confidential(ctx)
 	}
 	for hops := 0; ; hops++ {
-		req := (&http.Request{Method: method, URL: u, Header: header}).WithContext(ctx)
+		var progress dialing
+		req := (&http.Request{Method: method, URL: u, Header: header}).WithContext(progress.watch(ctx))
 		if host := header["Host"]; len(host) > 0 {
 			req.Host = host[0]
 		}
@@ -86,9 +88,9 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 		}
 		resp, err := r.transport.RoundTrip(req)
 		if err != nil {
-			return nil, err
+			return nil, progress.explain(ctx, err)
 		}
-		if resp.StatusCode/100 == 2 {
+		if resp.Request = req; resp.StatusCode/100 == 2 {
 			return resp, nil
 		}
 		refused := refuse(resp, m)
@@ -100,9 +102,37 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 		if target = sameOrigin(u, target); target == nil || !keepsMethod || hops == maxRedirects {
 			return nil, redirected(resp, u)
 		}
-		r.url.CompareAndSwap(u, target)
+		// Only a lasting move of the endpoint is kept. GET may lead to a login
+		// page, and a temporary redirect may be good for one request.
+		slashOnly := strings.TrimSuffix(u.Path, "/") == strings.TrimSuffix(target.Path, "/") && u.RawQuery == target.RawQuery
+		if method == http.MethodPost && (slashOnly || resp.StatusCode == http.StatusPermanentRedirect) {
+			r.url.CompareAndSwap(u, target)
+		}
 		u = target
 	}
+}
+
+// dialing follows a request until it has a connection. A context's error does
+// not say whether it came before that.
+type dialing struct{ begun, done atomic.Bool }
+
+func (d *dialing) watch(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { d.begun.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { d.done.Store(true) },
+	})
+}
+
+// explain gives the error of a failed round trip. A transport that reports no
+// steps proves nothing.
+func (d *dialing) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx) // which HTTP/2 leaves out
+	}
+	if d.begun.Load() && !d.done.Load() {
+		return unsent(err)
+	}
+	return err
 }
 
 // sameOrigin returns target if it has u's origin, and otherwise nil. A server
@@ -157,6 +187,7 @@ func refuse(resp *http.Response, m *wire.Message) error {
 	if r.rpc = answer.Error; r.rpc == nil || m == nil || !bytes.Equal(answer.ID, m.ID) {
 		return r
 	}
+	r.addressed = true
 	switch r.Code {
 	case http.StatusBadRequest, http.StatusNotFound:
 		switch r.rpc.Code {

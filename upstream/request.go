@@ -21,7 +21,7 @@ type Request struct {
 	Method string
 	Params Object
 
-	// Meta is the request's _meta, if Params has none. It may use the modern
+	// Meta, unless nil, replaces the _meta in Params. Either may use the modern
 	// keys for capabilities and log level with any server. A progress token
 	// need not be unique: the server sees one of the Conn's own.
 	Meta Object
@@ -43,8 +43,9 @@ type Request struct {
 	// requests in flight have the same Client.
 	Client string
 
-	housekeeping bool // made by this package, so no question is about it
-	unlimited    bool // exempt from the call timeout
+	housekeeping bool  // made by this package, so no question is about it
+	unlimited    bool  // exempt from the call timeout
+	token        int64 // the progress token that the steps of a task share
 }
 
 // A Reply is a server's result.
@@ -93,10 +94,10 @@ func (c *Conn) exchange(ctx context.Context, req *Request) (*Reply, error) {
 			return reply, nil
 		}
 		if again && l.outdated(ctx, err) {
-			l.end(lost(errors.New("the server ended the session")))
+			l.end(errSessionEnded)
 			continue
 		}
-		if r, ok := errors.AsType[*refusal](err); ok && r.rpc != nil && r.Code == http.StatusBadRequest {
+		if r, ok := errors.AsType[*refusal](err); ok && r.rpc != nil && (r.Code == http.StatusBadRequest || r.Code == http.StatusNotFound && r.addressed) {
 			return nil, r.rpc
 		}
 		return nil, err
@@ -114,7 +115,7 @@ func (l *link) serve(ctx context.Context, req *Request) (*Reply, error) {
 	if level := req.Meta.Get(wire.MetaLogLevel); level != nil {
 		l.lowerLogLevel(ctx, wire.Text(level))
 	}
-	if l.conn.traits(req).needsTask {
+	if l.conn.traits(req).needsTask && req.Params.Get("task") == nil {
 		return l.runTask(ctx, req)
 	}
 	return l.roundTrip(ctx, req)
@@ -123,7 +124,7 @@ func (l *link) serve(ctx context.Context, req *Request) (*Reply, error) {
 // outdated reports whether a request failed, without running, because the
 // server has forgotten the session or changed its protocol.
 func (l *link) outdated(ctx context.Context, err error) bool {
-	if _, ok := errors.AsType[unsentError](err); ok {
+	if isUnsent(err) {
 		return !l.live()
 	}
 	if l.protocol.Modern() && hasCode(err, wire.CodeUnsupportedVersion) {
@@ -133,7 +134,8 @@ func (l *link) outdated(ctx context.Context, err error) bool {
 	if !ok || !r.turnedAway() {
 		return false
 	}
-	if r.Code == http.StatusNotFound && !l.protocol.Modern() {
+	// A 404 that answers the very request may be a tool's own "not found".
+	if r.Code == http.StatusNotFound && !r.addressed && l.hasSession() {
 		return true
 	}
 	// Many servers answer an unknown session with 400, each in its own words.
@@ -146,7 +148,14 @@ func (l *link) outdated(ctx context.Context, err error) bool {
 	defer cancel()
 	_, err = l.roundTrip(ctx, check)
 	r, ok = errors.AsType[*refusal](err)
-	return ok && r.turnedAway()
+	return ok && r.turnedAway() ||
+		errors.Is(err, errSessionEnded) || // another request has found out first
+		l.protocol.Modern() && hasCode(err, wire.CodeMethodNotFound)
+}
+
+func (l *link) hasSession() bool {
+	s, ok := l.transport.(*streamable)
+	return !ok || s.session.Load() != nil
 }
 
 // SetLogLevel asks a legacy server for its log messages from a level upwards,

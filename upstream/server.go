@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // A Server says where an MCP server is: at a URL, or behind a command.
@@ -29,7 +32,8 @@ type Server struct {
 	// locate the user, programs, temporary files, proxies and certificates.
 	Env map[string]string
 
-	// Secrets are further values to mask in errors, beside those in Header and URL.
+	// Secrets are further values to mask in errors, beside those in Header and
+	// URL, such as a key in Env. One that is part of the URL makes it a credential.
 	Secrets []string
 }
 
@@ -47,8 +51,28 @@ func (s Server) Origin() string {
 func (s Server) Mask(text string) string { return s.secrets().Mask(text) }
 
 // Classify is failure.Classify with the server's secrets masked. It also makes a
-// failure of the server's own [*Error], whose text is otherwise as it was sent.
-func (s Server) Classify(err error) *failure.Failure { return s.secrets().Classify(err) }
+// failure of the server's own [*Error].
+func (s Server) Classify(err error) *failure.Failure {
+	f := s.secrets().Classify(err)
+	if f != nil && errors.As(f.Err, new(*Error)) {
+		f.Err = nil // errors.As would take the failure for an answer, and find it unmasked
+	}
+	return f
+}
+
+// maskError returns a copy of the server's answer without the secrets that it echoes.
+func (s Server) maskError(e *Error) *Error {
+	mask := s.secrets().Mask
+	masked := &Error{Code: e.Code, Message: mask(e.Message), Data: e.Data}
+	// The URL that a person is asked to open may share a part with the server's.
+	if data := string(e.Data); e.Code != wire.CodeURLRequired && mask(data) != data {
+		masked.Data = wire.Value(mask(data))
+		if !json.Valid(masked.Data) {
+			masked.Data = nil
+		}
+	}
+	return masked
+}
 
 // secrets lists what the server might echo and nobody else may see.
 func (s Server) secrets() failure.Secrets {
@@ -84,5 +108,6 @@ func basicAuth(u *url.URL) string {
 var keyInQuery = regexp.MustCompile(`(?i)(^|&)[^=&]*(key|token|secret|passw|auth|signature)[^=&]*=`)
 
 func (s Server) hasCredentials(u *url.URL) bool {
-	return len(s.Header) > 0 || u.User != nil || keyInQuery.MatchString(u.RawQuery)
+	inURL := func(secret string) bool { return secret != "" && strings.Contains(u.Path+"?"+u.RawQuery, secret) }
+	return len(s.Header) > 0 || u.User != nil || keyInQuery.MatchString(u.RawQuery) || slices.ContainsFunc(s.Secrets, inURL)
 }

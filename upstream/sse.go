@@ -38,7 +38,7 @@ func openSSE(ctx context.Context, l *link) (*sse, error) {
 	in := wire.NewReader(resp.Body, l.conn.opts.MaxMessageSize)
 	if s.endpoint, err = s.readEndpoint(resp, in); err != nil {
 		resp.Body.Close()
-		return nil, err
+		return nil, cmp.Or(context.Cause(l.ctx), err) // over HTTP/2, a read does not report the cause
 	}
 	l.conn.background.Go(func() {
 		err := l.pump(resp.Body, in, nil, &position{})
@@ -67,7 +67,7 @@ func (s *sse) readEndpoint(resp *http.Response, in *wire.Reader) (*url.URL, erro
 		if event.Type != "endpoint" {
 			continue
 		}
-		base := s.url.Load()
+		base := resp.Request.URL
 		if endpoint, err := base.Parse(strings.TrimSpace(string(event.Data.B))); err == nil && sameOrigin(base, endpoint) != nil {
 			return sameOrigin(base, endpoint), nil
 		}

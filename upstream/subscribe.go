@@ -2,10 +2,10 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -28,7 +28,8 @@ type topic struct {
 
 // Subscribe asks for a resource's updates until stop is called, across
 // reconnections. Updated gets the parameters of each notification, valid until
-// it returns, and must not block. The context bounds only the subscribing.
+// it returns, and must not block, subscribe or call stop. The context bounds
+// only the subscribing.
 func (c *Conn) Subscribe(ctx context.Context, uri string, updated func(Object)) (stop func(), err error) {
 	s := &c.subscriptions
 	s.mu.Lock()
@@ -51,6 +52,8 @@ func (c *Conn) Subscribe(ctx context.Context, uri string, updated func(Object)) 
 		err = t.err
 	case <-ctx.Done():
 		err = ctx.Err()
+	case <-time.After(c.opts.ConnectTimeout + c.opts.CallTimeout): // a modern request for it has no limit of its own
+		err = timeout("no acknowledgement within %v", c.opts.CallTimeout)
 	}
 	if err != nil {
 		stop()
@@ -96,7 +99,7 @@ func (c *Conn) maintain(ctx context.Context, t *topic) {
 				}
 			})
 			if ctx.Err() == nil && l.outdated(ctx, err) {
-				if l.end(lost(errors.New("the server ended the session"))); !retried {
+				if l.end(errSessionEnded); !retried {
 					continue
 				}
 			}

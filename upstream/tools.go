@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"reflect"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -16,7 +15,11 @@ type toolTraits struct {
 
 // traits returns those of the tool that req calls, as of the last list.
 func (c *Conn) traits(req *Request) toolTraits {
-	if tools := c.learnt.tools.Load(); tools != nil && len(*tools) > 0 && req.Method == "tools/call" {
+	return traitsIn(c.learnt.tools.Load(), req)
+}
+
+func traitsIn(tools *map[string]toolTraits, req *Request) toolTraits {
+	if tools != nil && len(*tools) > 0 && req.Method == "tools/call" {
 		return (*tools)[req.Params.Text("name")]
 	}
 	return toolTraits{}
@@ -47,9 +50,10 @@ func (c *Conn) learnTools(list *List) {
 // tool asks for, it reads the definitions and tries once more. The server
 // refuses such a call before running it.
 func (c *Conn) exchangeWithHeaders(ctx context.Context, req *Request) (*Reply, error) {
+	known := c.learnt.tools.Load() // by the time of the refusal, another call may have listed them
 	reply, err := c.exchange(ctx, req)
 	if err != nil && req.Method == "tools/call" && hasCode(err, wire.CodeHeaderMismatch) && c.Protocol().Modern() {
-		before := c.traits(req).mirrors
+		before := traitsIn(known, req).mirrors
 		if _, listErr := c.List(ctx, Tools); listErr == nil && !reflect.DeepEqual(before, c.traits(req).mirrors) {
 			return c.exchange(ctx, req)
 		}
@@ -61,6 +65,7 @@ func (c *Conn) exchangeWithHeaders(ctx context.Context, req *Request) (*Reply, e
 // waits for the task's result.
 func (l *link) runTask(ctx context.Context, req *Request) (*Reply, error) {
 	step := *req
+	step.token = l.conn.lastID.Add(1) // a task reports progress under its first request's token
 	step.Params = req.Params.With("task", wire.EmptyObject)
 	created, err := l.roundTrip(ctx, &step)
 	if err != nil {
@@ -70,13 +75,13 @@ func (l *link) runTask(ctx context.Context, req *Request) (*Reply, error) {
 	if id == nil {
 		return created, nil
 	}
-	step.Method, step.Params, step.Meta = "tasks/result", Object{}.With("taskId", id), nil
+	step.Method, step.Params = "tasks/result", Object{}.With("taskId", id)
 	reply, err := l.roundTrip(ctx, &step)
 	if err == nil {
 		reply.Result = reply.Result.WithMeta(reply.Result.Object("_meta").Without("io.modelcontextprotocol/related-task"))
 		return reply, nil
 	}
-	if answer, ok := errors.AsType[*Error](err); ok {
+	if answer := asAnswer(err); answer != nil {
 		return nil, answer
 	}
 	l.conn.spawn(func() {
@@ -86,7 +91,7 @@ func (l *link) runTask(ctx context.Context, req *Request) (*Reply, error) {
 	})
 	f := l.conn.server.Classify(err)
 	if f == nil {
-		return nil, err
+		return nil, context.Canceled
 	}
 	f.MayHaveRun, f.Err = true, nil // without its cause, it cannot pass for a reason to resend
 	return nil, f

@@ -55,7 +55,7 @@ func (l *link) openGetStream() {
 		case ok:
 			sleep(l.ctx, min(at.retry, maxRetry))
 		case refused && r.turnedAway() && worked && l.outdated(l.ctx, err):
-			l.end(lost(errors.New("the server ended the session")))
+			l.end(errSessionEnded)
 		case refused && r.turnedAway() && at.lastID != "":
 			at = position{} // it may only be unable to resume
 		case refused && r.Code/100 == 4 && r.Code != http.StatusConflict && r.Code != http.StatusTooManyRequests, isFinal(err):
