@@ -4,8 +4,10 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,7 +24,7 @@ const maxHeaderBytes = 256 << 10
 func (g Guard) Client() *http.Client {
 	g.Allow = slices.Clone(g.Allow)
 	return &http.Client{
-		Transport:     &transport{guard: g, pools: map[poolKey]*http.Transport{}},
+		Transport:     &transport{guard: g, pools: map[poolKey]*pool{}},
 		CheckRedirect: checkRedirect,
 	}
 }
@@ -33,7 +35,7 @@ type transport struct {
 	guard Guard
 
 	mu    sync.RWMutex
-	pools map[poolKey]*http.Transport
+	pools map[poolKey]*pool
 }
 
 // A poolKey is all that a verdict depends on besides the host and port. Requests
@@ -42,6 +44,12 @@ type transport struct {
 type poolKey struct {
 	via           proxy
 	exposesSecret bool
+}
+
+// A pool holds the connections of one poolKey.
+type pool struct {
+	*http.Transport
+	idle idleConns // of the requests that suit being made inline
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -53,7 +61,20 @@ func (tr *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	return tr.pool(key).RoundTrip(req)
+	// A connection from the caller's own dialer may not be a socket that can be probed.
+	if tr.guard.Dial == nil && key.via == (proxy{}) && suitsInline(req) {
+		return tr.pool(key).roundTripInline(req)
+	}
+	// A context's error does not say whether it came before the request left.
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	resp, err := tr.pool(key).RoundTrip(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if err == nil {
+		resp.Request = req
+	} else if req.Context().Err() != nil && !connected.Load() {
+		err = dialError(err)
+	}
+	return resp, err
 }
 
 func (tr *transport) route(req *http.Request) (poolKey, error) {
@@ -71,10 +92,11 @@ func (tr *transport) CloseIdleConnections() {
 	defer tr.mu.RUnlock()
 	for _, pool := range tr.pools {
 		pool.CloseIdleConnections()
+		pool.idle.closeAll()
 	}
 }
 
-func (tr *transport) pool(key poolKey) *http.Transport {
+func (tr *transport) pool(key poolKey) *pool {
 	tr.mu.RLock()
 	pool := tr.pools[key]
 	tr.mu.RUnlock()
@@ -89,7 +111,7 @@ func (tr *transport) pool(key poolKey) *http.Transport {
 	return tr.pools[key]
 }
 
-func (g *Guard) newPool(key poolKey) *http.Transport {
+func (g *Guard) newPool(key poolKey) *pool {
 	open := func(ctx context.Context, address string, secure bool) (conn net.Conn, err error) {
 		t, err := parseHostPort(address)
 		if err != nil {
@@ -106,15 +128,15 @@ func (g *Guard) newPool(key poolKey) *http.Transport {
 		}
 		return g.handshake(ctx, conn, t, "h2", "http/1.1")
 	}
-	return &http.Transport{
+	return &pool{Transport: &http.Transport{
 		DialContext:            func(ctx context.Context, _, address string) (net.Conn, error) { return open(ctx, address, false) },
 		DialTLSContext:         func(ctx context.Context, _, address string) (net.Conn, error) { return open(ctx, address, true) },
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: time.Minute}, // finds a dead connection under a quiet stream
-		MaxIdleConns:           4096,
-		MaxIdleConnsPerHost:    256,
-		IdleConnTimeout:        90 * time.Second,
+		MaxIdleConns:           maxIdle,
+		MaxIdleConnsPerHost:    maxIdlePerHost,
+		IdleConnTimeout:        idleTimeout,
 		ExpectContinueTimeout:  time.Second,
 		MaxResponseHeaderBytes: maxHeaderBytes,
-	}
+	}}
 }

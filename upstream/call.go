@@ -138,13 +138,14 @@ func (c *call) message() *wire.Message {
 		meta = meta.With(wire.MetaProgressToken, wire.Int(c.token))
 	}
 	if c.modern {
-		meta = meta.With(wire.MetaVersion, modernVersion).
-			WithDefault(wire.MetaCapabilities, opts.Capabilities).
-			WithDefault(wire.MetaClientInfo, opts.ClientInfo)
+		if !wire.Is(meta.Get(wire.MetaVersion), wire.Modern) {
+			meta = meta.With(wire.MetaVersion, modernVersion)
+		}
+		meta = meta.WithDefault(wire.MetaCapabilities, opts.Capabilities).WithDefault(wire.MetaClientInfo, opts.ClientInfo)
 	} else {
 		meta = meta.Without(wire.MetaVersion, wire.MetaCapabilities, wire.MetaClientInfo, wire.MetaLogLevel)
 	}
-	return &wire.Message{ID: wire.Int(c.id), Method: c.req.Method, Params: c.req.Params.WithMeta(meta)}
+	return &wire.Message{ID: wire.Int(c.id), Method: c.req.Method, Params: c.req.Params.Without("_meta"), Meta: meta}
 }
 
 var modernVersion = wire.String(wire.Modern)

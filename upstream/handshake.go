@@ -121,6 +121,6 @@ func (l *link) initialize(ctx context.Context) error {
 func (l *link) speak(version string) {
 	l.protocol.Version = version
 	if s, ok := l.transport.(*streamable); ok {
-		s.speak(version)
+		s.setHeader(wire.HeaderVersion, version)
 	}
 }

@@ -85,8 +85,11 @@ func (c *Conn) converse(ctx context.Context, req *Request) (*Reply, error) {
 	const maxEmptyRounds = 100
 	for empty := 0; ; {
 		reply, err := c.exchangeWithHeaders(ctx, req)
-		if err != nil || req.Relay || string(reply.Result.Get("resultType")) != `"input_required"` {
+		if err != nil || !needsInput(req, reply.Result) {
 			return reply, err
+		} else if req.Relay {
+			reply.Result = reply.Result.WithDefault("resultType", wire.String("input_required"))
+			return reply, nil
 		}
 		questions := reply.Result.Object("inputRequests")
 		if len(questions) > maxQuestions {
@@ -107,6 +110,16 @@ func (c *Conn) converse(ctx context.Context, req *Request) (*Reply, error) {
 		}
 		req = &next
 	}
+}
+
+// needsInput reports whether a result is input_required. In a legacy session the
+// official Go SDK turns only a handler's first round into requests, and sends
+// each later one as a result with questions and no resultType.
+func needsInput(req *Request, result Object) bool {
+	if kind := result.Get("resultType"); kind != nil {
+		return wire.Is(kind, "input_required")
+	}
+	return wire.HasRounds(req.Method) && len(result.Object("inputRequests")) > 0
 }
 
 func (c *Conn) answerAll(ctx context.Context, req *Request, questions Object) (Object, error) {

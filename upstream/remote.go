@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -53,9 +55,18 @@ func (r *remote) init(c *Conn) error {
 		delete(r.header, name)
 	}
 	r.header["Accept"] = []string{"application/json, text/event-stream"}
+	r.header["Content-Type"] = jsonType
 	u.User = nil
 	r.url.Store(u)
 	return nil
+}
+
+// forStream returns a copy of h that suits a GET.
+func forStream(h http.Header) http.Header {
+	h = maps.Clone(h)
+	h["Accept"] = eventsType
+	delete(h, "Content-Type")
+	return h
 }
 
 var (
@@ -73,13 +84,11 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 		ctx = egress.Confidential(ctx)
 	}
 	for hops := 0; ; hops++ {
-		var progress dialing
-		req := (&http.Request{Method: method, URL: u, Header: header}).WithContext(progress.watch(ctx))
+		req := (&http.Request{Method: method, URL: u, Header: header}).WithContext(ctx)
 		if host := header["Host"]; len(host) > 0 {
 			req.Host = host[0]
 		}
 		if m != nil {
-			header["Content-Type"] = jsonType
 			req.Body, req.ContentLength = newBody(m)
 			if header["Idempotency-Key"] == nil && header["X-Idempotency-Key"] == nil {
 				// Without those headers, net/http resends only what provably was not sent.
@@ -88,7 +97,7 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 		}
 		resp, err := r.transport.RoundTrip(req)
 		if err != nil {
-			return nil, progress.explain(ctx, err)
+			return nil, explain(ctx, err)
 		}
 		if resp.Request = req; resp.StatusCode/100 == 2 {
 			return resp, nil
@@ -112,24 +121,13 @@ func (r *remote) do(ctx context.Context, method string, u *url.URL, header http.
 	}
 }
 
-// dialing follows a request until it has a connection. A context's error does
-// not say whether it came before that.
-type dialing struct{ begun, done atomic.Bool }
-
-func (d *dialing) watch(ctx context.Context) context.Context {
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { d.begun.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) { d.done.Store(true) },
-	})
-}
-
-// explain gives the error of a failed round trip. A transport that reports no
-// steps proves nothing.
-func (d *dialing) explain(ctx context.Context, err error) error {
+// explain gives the error of a failed round trip.
+func explain(ctx context.Context, err error) error {
+	op, _ := errors.AsType[*net.OpError](err)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx) // which HTTP/2 leaves out
 	}
-	if d.begun.Load() && !d.done.Load() {
+	if op != nil && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return unsent(err)
 	}
 	return err

@@ -155,7 +155,7 @@ func (l *link) outdated(ctx context.Context, err error) bool {
 
 func (l *link) hasSession() bool {
 	s, ok := l.transport.(*streamable)
-	return !ok || s.session.Load() != nil
+	return !ok || s.headers.Load().base[wire.HeaderSession] != nil
 }
 
 // SetLogLevel asks a legacy server for its log messages from a level upwards,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -29,9 +28,7 @@ func openSSE(ctx context.Context, l *link) (*sse, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
-	h := maps.Clone(s.header)
-	h["Accept"] = eventsType
-	resp, err := s.do(l.ctx, http.MethodGet, s.url.Load(), h, nil)
+	resp, err := s.do(l.ctx, http.MethodGet, s.url.Load(), forStream(s.header), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +77,7 @@ func (s *sse) readEndpoint(resp *http.Response, in *wire.Reader) (*url.URL, erro
 }
 
 func (s *sse) send(ctx context.Context, m *wire.Message, _ *call) error {
-	resp, err := s.do(ctx, http.MethodPost, s.endpoint, maps.Clone(s.header), m)
+	resp, err := s.do(ctx, http.MethodPost, s.endpoint, s.header, m)
 	if err != nil {
 		return err
 	}

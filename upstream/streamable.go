@@ -18,55 +18,29 @@ import (
 type streamable struct {
 	remote
 	link    *link
-	version atomic.Pointer[[]string] // the header's value
-	session atomic.Pointer[[]string] // likewise; legacy only
+	headers atomic.Pointer[headerSet]
 }
 
 func newStreamable(l *link) (*streamable, error) {
 	s := &streamable{link: l}
-	return s, s.init(l.conn)
+	err := s.init(l.conn)
+	s.headers.Store(&headerSet{base: s.header})
+	return s, err
 }
 
-func (s *streamable) speak(version string) {
-	if version == "" {
-		s.version.Store(nil)
-	} else {
-		s.version.Store(&[]string{version})
+// setHeader sets, or with "" removes, a header of all later requests.
+func (s *streamable) setHeader(name, value string) {
+	base := maps.Clone(s.headers.Load().base)
+	if base[name] = []string{value}; value == "" {
+		delete(base, name)
 	}
-}
-
-func (s *streamable) headers() http.Header {
-	h := make(http.Header, 8)
-	maps.Copy(h, s.header)
-	if version := s.version.Load(); version != nil {
-		h[wire.HeaderVersion] = *version
-	}
-	if session := s.session.Load(); session != nil {
-		h[wire.HeaderSession] = *session
-	}
-	return h
-}
-
-// mirror repeats parts of a modern request in its headers.
-func (s *streamable) mirror(h http.Header, req *Request) {
-	h[wire.HeaderMethod] = []string{req.Method}
-	if key := wire.SubjectKey(req.Method); key != "" {
-		h[wire.HeaderName] = []string{wire.EncodeHeader(req.Params.Text(key))}
-	}
-	if mirrors := s.link.conn.traits(req).mirrors; len(mirrors) > 0 {
-		arguments := req.Params.Object("arguments")
-		for _, m := range mirrors {
-			if value, ok := m.Value(arguments); ok {
-				h[m.Header] = []string{value}
-			}
-		}
-	}
+	s.headers.Store(&headerSet{base: base})
 }
 
 func (s *streamable) send(ctx context.Context, m *wire.Message, c *call) error {
-	h := s.headers()
+	h := s.headers.Load().base
 	if c != nil && c.modern {
-		s.mirror(h, c.req)
+		h = s.headers.Load().mirroring(c.req, s.link.conn.traits(c.req).mirrors)
 	}
 	resp, err := s.do(ctx, http.MethodPost, s.url.Load(), h, m)
 	if err != nil {
@@ -77,7 +51,7 @@ func (s *streamable) send(ctx context.Context, m *wire.Message, c *call) error {
 		return nil
 	}
 	if id := resp.Header[wire.HeaderSession]; m.Method == "initialize" && len(id) > 0 && id[0] != "" {
-		s.session.Store(&[]string{id[0]})
+		s.setHeader(wire.HeaderSession, id[0])
 	}
 	if resp.StatusCode == http.StatusAccepted && resp.ContentLength <= 0 && s.link.listening.Load() && !s.link.noStream.Load() {
 		discard(resp)
@@ -173,8 +147,7 @@ func (s *streamable) follow(body io.Closer, in *wire.Reader, c *call) {
 
 // get opens a stream by GET and reads it to its end.
 func (s *streamable) get(ctx context.Context, via *call, at *position, onOpen func()) (opened bool, err error) {
-	h := s.headers()
-	h["Accept"] = eventsType
+	h := forStream(s.headers.Load().base)
 	if at.lastID != "" {
 		h.Set("Last-Event-ID", at.lastID)
 	}
@@ -194,12 +167,13 @@ func (s *streamable) get(ctx context.Context, via *call, at *position, onOpen fu
 
 // close ends a legacy session.
 func (s *streamable) close() {
-	if s.session.Load() == nil {
+	h := s.headers.Load().base
+	if h[wire.HeaderSession] == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if resp, err := s.do(ctx, http.MethodDelete, s.url.Load(), s.headers(), nil); err == nil {
+	if resp, err := s.do(ctx, http.MethodDelete, s.url.Load(), h, nil); err == nil {
 		discard(resp)
 	}
 }

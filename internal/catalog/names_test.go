@@ -66,7 +66,7 @@ func TestAMarkedURILeadsBackToItsOwnServer(t *testing.T) {
 			t.Fatalf("%q of %s became %q, and then %q of %s", uri, n.Server, marked, own, server)
 		}
 		arguments := wire.Strings([]string{marked, catalog.Namespace{Server: "other"}.Wrap(uri)})
-		if got := wire.Texts(n.UnwrapArguments(arguments)); got[0] != uri || got[1] != wire.Texts(arguments)[1] {
+		if got := wire.Texts(n.UnwrapArguments(wire.Members(wire.Object{}.With("arguments", arguments).JSON())).Get("arguments")); got[0] != uri || got[1] != wire.Texts(arguments)[1] {
 			t.Fatalf("for %s, the arguments %s became %q", n.Server, arguments, got)
 		}
 	}

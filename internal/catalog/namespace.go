@@ -58,7 +58,9 @@ func (n Namespace) WrapResult(o wire.Object) wire.Object {
 				marked = wire.String(n.Wrap(wire.Text(m.Value)))
 			}
 		case "content", "contents", "messages":
-			marked = wire.Rewrite(m.Value, n.wrapContent)
+			if m.MayHoldURI() {
+				marked = wire.Rewrite(m.Value, n.wrapContent)
+			}
 		case "_meta":
 			marked = wire.Rewrite(m.Value, n.wrapMeta)
 		case "result": // of a finished task
@@ -97,19 +99,22 @@ func (n Namespace) wrapLink(uri string) wire.Value {
 	return wire.String(n.Wrap(uri))
 }
 
-// UnwrapArguments restores the server's own URIs in arguments, where a model
-// will have copied them from a link.
-func (n Namespace) UnwrapArguments(arguments wire.Value) wire.Value {
-	// An encoder may have written the mark's "+" as an escape.
-	if !bytes.Contains(arguments, []byte("+"+n.Server+"+")) && (!n.HasResources || !bytes.Contains(arguments, []byte(`\u002`))) {
-		return arguments
-	}
-	return wire.Rewrite(arguments, func(_ wire.Path, quoted wire.Value) wire.Value {
-		if bytes.HasPrefix(quoted, []byte(`"ext`)) || bytes.HasPrefix(quoted, []byte(`"ui:`)) {
-			if server, uri := Unwrap(wire.Text(quoted)); server == n.Server {
-				return wire.String(uri)
-			}
+// UnwrapArguments restores the server's own URIs in a request's arguments,
+// where a model will have copied them from a link.
+func (n Namespace) UnwrapArguments(params wire.Object) wire.Object {
+	for _, m := range params {
+		if m.Name == "arguments" && m.MayHoldURI() {
+			return params.With(m.Name, wire.Rewrite(m.Value, n.unwrapOwn))
 		}
-		return nil
-	})
+	}
+	return params
+}
+
+func (n Namespace) unwrapOwn(_ wire.Path, quoted wire.Value) wire.Value {
+	if bytes.HasPrefix(quoted, []byte(`"ext`)) || bytes.HasPrefix(quoted, []byte(`"ui:`)) {
+		if server, uri := Unwrap(wire.Text(quoted)); server == n.Server {
+			return wire.String(uri)
+		}
+	}
+	return nil
 }

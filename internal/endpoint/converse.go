@@ -28,7 +28,14 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 	case state.Waiting != "":
 		return e.resume(ctx, x, state.Waiting)
 	case canAnswer(x.Client.Capabilities) && e.gateway.MayInterrupt(&x.Request):
-		return e.attend(ctx, x, e.startWaitable(x))
+		w := e.startWaitable(x)
+		reply, err = e.attend(ctx, x, w)
+		select {
+		case <-w.done:
+		default:
+			x.buf = nil // the call still uses it
+		}
+		return reply, err
 	}
 	x.Ask = refuseQuestions
 	reply, err = e.gateway.Handle(ctx, &x.Request)

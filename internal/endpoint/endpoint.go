@@ -82,7 +82,7 @@ var metaKeys = []string{wire.MetaProgressToken, wire.MetaVersion, wire.MetaCapab
 // newExchange splits a request's parameters from its _meta.
 func newExchange(m *wire.Message, buf *wire.Buffer) (*exchange, *wire.Error) {
 	x := &exchange{id: m.ID, buf: buf}
-	x.Method, x.Params = m.Method, m.Params
+	x.Method, x.Params = m.Method, m.Params.Without("_meta")
 	if meta := m.Params.Get("_meta"); !wire.IsNull(meta) {
 		var err error
 		if x.Meta, err = wire.ParseObject(meta); err != nil {

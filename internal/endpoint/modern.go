@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -51,12 +52,12 @@ func describe(d gateway.Description) wire.Object {
 }
 
 func (x *exchange) readModernMeta() error {
-	version, capabilities := x.Meta.Get(wire.MetaVersion), x.Meta.Get(wire.MetaCapabilities)
+	revision, capabilities := x.Meta.Get(wire.MetaVersion), x.Meta.Get(wire.MetaCapabilities)
 	switch {
-	case !wire.IsString(version):
+	case !wire.IsString(revision):
 		return wire.Errorf(wire.CodeInvalidParams, "_meta must have the string %q", wire.MetaVersion)
-	case wire.Text(version) != wire.Modern:
-		return unsupportedVersion(wire.Text(version))
+	case !wire.Is(revision, wire.Modern):
+		return unsupportedVersion(wire.Text(revision))
 	case !wire.IsObject(capabilities):
 		return wire.Errorf(wire.CodeInvalidParams, "_meta must have the object %q", wire.MetaCapabilities)
 	}
@@ -104,5 +105,10 @@ func (e *Endpoint) modernResult(x *exchange, result wire.Object) wire.Object {
 		// The gateway's credentials fetched it, and its key guards it.
 		result = result.With("cacheScope", private)
 	}
+	if x.Client.Server == "" && result.Get("_meta") == nil {
+		return result.With("_meta", ownMeta)
+	}
 	return result.WithMeta(result.Object("_meta").With(wire.MetaServerInfo, e.gateway.Identity(x.Client)))
 }
+
+var ownMeta = wire.Object{}.With(wire.MetaServerInfo, version.Implementation()).JSON()

@@ -50,7 +50,6 @@ func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
 	w.ctx, w.cancel = context.WithCancel(e.alive)
 	req := x.Request
 	req.Notify, req.Ask = w.notify, w.ask
-	x.buf = nil // the call and this round both use it, and either may end first
 	go func() {
 		w.reply, w.err = e.gateway.Handle(w.ctx, &req)
 		close(w.done)

@@ -37,13 +37,13 @@ func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply
 		Ask:    from.asking(req.Ask),
 	}
 	if c.namespaced() {
-		out.Params = out.Params.With("arguments", from.namespace.UnwrapArguments(out.Params.Get("arguments")))
+		out.Params = from.namespace.UnwrapArguments(out.Params)
 	}
 	if !t.server.TakesRoots() && c.Capabilities.Get("roots") != nil {
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
-	reply, err := call(ctx, lease.Conn, out)
+	reply, err := lease.Conn.Call(ctx, out)
 	if err = lease.Release(err); err != nil {
 		if req.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.

@@ -73,7 +73,7 @@ func (g *Gateway) Handle(ctx context.Context, req *Request) (Reply, error) {
 	if kind, ok := wire.ListedBy(req.Method); ok {
 		return g.list(ctx, req, kind)
 	}
-	if req.Method == "tools/call" && req.Client.namespaced() && req.Params.Text("name") == statusToolName {
+	if req.Method == "tools/call" && req.Client.namespaced() && wire.Is(req.Params.Get("name"), statusToolName) {
 		return g.status(ctx), nil
 	}
 	reply, err := g.forward(ctx, req)

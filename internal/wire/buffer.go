@@ -21,30 +21,39 @@ func (e *TooLargeError) Error() string {
 // most of the cost of forwarding a large one.
 type Buffer struct{ B []byte }
 
-// pools[i] holds buffers of at least 1<<i bytes. Larger ones are not kept.
-var pools [25]sync.Pool
+// Buffers come in sizes from 1 KiB to 16 MiB, four to each doubling, so that at
+// most a fifth of one is wasted. Larger ones are not kept.
+var pools [4*(24-10) + 1]sync.Pool
+
+func classSize(class int) int { return (4 + class%4) << (8 + class/4) }
+
+// classOf returns the largest class whose size is at most size, which is at least 1 KiB.
+func classOf(size int) int {
+	doublings := bits.Len(uint(size)) - 11
+	return 4*doublings + size>>(8+doublings) - 4
+}
 
 // NewBuffer returns an empty buffer with room for size bytes.
 func NewBuffer(size int) *Buffer {
-	class := bits.Len(uint(max(size, 1024) - 1))
+	class := 0
+	if size > classSize(0) {
+		class = classOf(size-1) + 1
+	}
 	if class >= len(pools) {
 		return &Buffer{make([]byte, 0, size)}
 	}
 	if b, ok := pools[class].Get().(*Buffer); ok {
 		return b
 	}
-	return &Buffer{make([]byte, 0, 1<<class)}
+	return &Buffer{make([]byte, 0, classSize(class))}
 }
 
 // Release gives the memory back. Nothing parsed from it may be used
 // afterwards. Releasing is optional, and a nil buffer is ignored.
 func (b *Buffer) Release() {
-	if b == nil {
-		return
-	}
-	if class := bits.Len(uint(cap(b.B))) - 1; class >= 0 && class < len(pools) {
+	if b != nil && cap(b.B) >= classSize(0) && classOf(cap(b.B)) < len(pools) {
 		b.B = b.B[:0]
-		pools[class].Put(b)
+		pools[classOf(cap(b.B))].Put(b)
 	}
 }
 

@@ -40,7 +40,7 @@ func (e *Error) WithData(data Object) *Error {
 func (e *Error) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)", e.Message, e.Code) }
 
 func (e *Error) object() Object {
-	return Object{{"code", Int(e.Code)}, {"message", String(e.Message)}}.With("data", e.Data)
+	return Object{}.With("code", Int(e.Code)).With("message", String(e.Message)).With("data", e.Data)
 }
 
 // parseError makes a valid error of whatever a peer put in "error".

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"unicode/utf8"
+	"sync"
+
+	"github.com/segmentio/asm/utf8"
 )
 
 // A Message is a JSON-RPC request, notification or response. A parsed message
@@ -16,6 +18,10 @@ type Message struct {
 	Params Object
 	Result Object
 	Error  *Error
+
+	// Meta, unless empty, is encoded as the _meta of the parameters or the
+	// result, which then must have none. Parsing leaves it empty.
+	Meta Object
 }
 
 // IsRequest reports whether m expects a response.
@@ -111,8 +117,10 @@ func ParseStrict(data []byte) (Message, *Error) {
 		return Message{}, Errorf(CodeParse, "the message is not valid UTF-8")
 	}
 	var e envelope
-	var names [16][]byte
+	names := nameStacks.Get().(*nameStack)
 	ambiguity, err := e.scan(&scanner{data: data, unique: true, names: names[:0]})
+	*names = nameStack{}
+	nameStacks.Put(names)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.wellFormed {
 		return Message{ID: e.message().ID}, Errorf(CodeInvalidRequest, "%v", err)
 	} else if err != nil {
@@ -128,9 +136,14 @@ func ParseStrict(data []byte) (Message, *Error) {
 	return m, nil
 }
 
+// A nameStack is enough for the scanner's names in a usual message.
+type nameStack [24][]byte
+
+var nameStacks = sync.Pool{New: func() any { return new(nameStack) }}
+
 func (e *envelope) check(m *Message) error {
 	switch {
-	case Text(e.version) != "2.0":
+	case !Is(e.version, "2.0"):
 		return errors.New(`"jsonrpc" must be "2.0"`)
 	case e.method == nil && (e.result == nil) == IsNull(e.failure):
 		return errors.New(`a message needs a "method", or else one of "result" and "error"`)
@@ -213,7 +226,7 @@ func Batch(data []byte) []Value {
 // Encode returns m as one line of JSON between a prefix and a suffix, which
 // are the framing.
 func (m *Message) Encode(prefix, suffix string) *Buffer {
-	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.size() + m.Result.size() + 64)
+	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.size() + m.Result.size() + m.Meta.size() + 64)
 	b := append(append(buf.B, prefix...), `{"jsonrpc":"2.0"`...)
 	if m.ID != nil {
 		b = append(append(b, `,"id":`...), m.ID...)
@@ -221,19 +234,29 @@ func (m *Message) Encode(prefix, suffix string) *Buffer {
 	switch {
 	case m.Method != "":
 		b = appendString(append(b, `,"method":`...), m.Method)
-		if m.Params != nil {
-			b = m.Params.appendTo(append(b, `,"params":`...))
+		if m.Params != nil || len(m.Meta) > 0 {
+			b = m.appendBody(append(b, `,"params":`...), m.Params)
 		}
 	case m.Error != nil:
 		b = m.Error.object().appendTo(append(b, `,"error":`...))
 	default:
-		b = m.Result.appendTo(append(b, `,"result":`...))
+		b = m.appendBody(append(b, `,"result":`...), m.Result)
 	}
 	// In valid JSON a line break can only be white space.
 	blank(b[len(prefix):], '\n')
 	blank(b[len(prefix):], '\r')
 	buf.B = append(append(b, '}'), suffix...)
 	return buf
+}
+
+func (m *Message) appendBody(dst []byte, body Object) []byte {
+	if dst = body.appendTo(dst); len(m.Meta) == 0 {
+		return dst
+	}
+	if dst = dst[:len(dst)-1]; len(body) > 0 {
+		dst = append(dst, ',')
+	}
+	return append(m.Meta.appendTo(append(dst, `"_meta":`...)), '}')
 }
 
 func blank(b []byte, c byte) {

@@ -14,7 +14,16 @@ const MaxMembers = 100_000
 type Member struct {
 	Name  string
 	Value Value
+
+	// What the scanner saw of it, which spares a second look.
+	bareName bool // the name needs no escapes
+	noURI    bool
 }
+
+// MayHoldURI is false if the value certainly has no member "uri" or "_meta" at
+// any depth, and no string that begins with "ui:/" or "ext+". Most large values
+// have none, and then need not be searched.
+func (m Member) MayHoldURI() bool { return !m.noURI }
 
 // An Object is a JSON object split into its members, in their order. Its
 // methods never change it. The zero value is empty.
@@ -48,19 +57,35 @@ func (s *scanner) members() (Object, error) {
 		if len(o) == MaxMembers {
 			return s.refuse(fmt.Sprintf("more than %d members", MaxMembers))
 		}
+		bare, uris := !s.escapedName, s.uris
 		value, err := s.value()
-		o = append(o, Member{string(name), value})
+		o = append(o, Member{intern(name), value, bare, s.uris == uris})
 		return err
 	})
 	return o, err
 }
 
+// intern spares an allocation for the names that every call has.
+func intern(name []byte) string {
+	for _, common := range commonNames {
+		if common == string(name) {
+			return common
+		}
+	}
+	return string(name)
+}
+
+var commonNames = []string{
+	"name", "arguments", "_meta", MetaVersion, MetaCapabilities, MetaClientInfo, MetaProgressToken,
+	"content", "resultType", "structuredContent", "isError", MetaServerInfo, "elicitation", "sampling", "roots",
+}
+
 // Get returns the named member's value, or nil. Where a name repeats, the last
 // counts, as it does in JavaScript, Python and Go.
 func (o Object) Get(name string) Value {
-	for _, m := range slices.Backward(o) {
-		if m.Name == name {
-			return m.Value
+	for i := range slices.Backward(o) {
+		if o[i].Name == name {
+			return o[i].Value
 		}
 	}
 	return nil
@@ -92,11 +117,11 @@ func (o Object) With(name string, value Value) Object {
 		case m.Name != name:
 			out = append(out, m)
 		case value != nil:
-			out, value = append(out, Member{name, value}), nil
+			out, value = append(out, Member{Name: name, Value: value, bareName: m.bareName}), nil
 		}
 	}
 	if value != nil {
-		out = append(out, Member{name, value})
+		out = append(out, Member{Name: name, Value: value})
 	}
 	return out
 }
@@ -112,8 +137,11 @@ func (o Object) WithDefault(name string, value Value) Object {
 // Without returns o less the named members.
 func (o Object) Without(names ...string) Object {
 	named := func(m Member) bool { return slices.Contains(names, m.Name) }
-	if !slices.ContainsFunc(o, named) {
+	switch first := slices.IndexFunc(o, named); first {
+	case -1:
 		return o
+	case len(o) - 1:
+		return o[:first:first]
 	}
 	return slices.DeleteFunc(slices.Clone(o), named)
 }
@@ -150,7 +178,11 @@ func (o Object) appendTo(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(appendString(dst, m.Name), ':')
+		if m.bareName {
+			dst = append(append(append(dst, '"'), m.Name...), `":`...)
+		} else {
+			dst = append(appendString(dst, m.Name), ':')
+		}
 		dst = append(dst, m.Value...)
 	}
 	return append(dst, '}')

@@ -82,5 +82,10 @@ const MethodUpdated = "notifications/resources/updated"
 
 // TextContent returns a content block that holds text.
 func TextContent(text string) Value {
-	return Object{{"type", String("text")}, {"text", String(text)}}.JSON()
+	return Object{}.With("type", String("text")).With("text", String(text)).JSON()
+}
+
+// HasRounds reports whether a method's result can be input_required.
+func HasRounds(method string) bool {
+	return method == "tools/call" || method == "prompts/get" || method == "resources/read"
 }

@@ -2,9 +2,7 @@ package wire
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 )
 
 // MaxDepth is the deepest nesting of objects and arrays in one message.
@@ -28,6 +26,9 @@ type scanner struct {
 	data  []byte
 	pos   int
 	depth int
+
+	uris        int  // how many strings so far may concern a URI
+	escapedName bool // of the member being read
 
 	unique bool     // refuse an object that repeats a name
 	names  [][]byte // the names seen so far in each open object
@@ -147,7 +148,7 @@ func (s *scanner) object(member func(name []byte) error) error {
 			return err
 		}
 		name := s.data[start+1 : s.pos-1]
-		if escaped && (s.unique || member != nil) {
+		if s.escapedName = escaped; escaped && (s.unique || member != nil) {
 			name = unescape(s.data[start:s.pos])
 		}
 		if s.unique && !seen.add(s, name) {
@@ -195,52 +196,6 @@ func (n *nameSet) add(s *scanner, name []byte) bool {
 	before := len(n.many)
 	n.many[string(name)] = struct{}{}
 	return len(n.many) > before
-}
-
-// string reads a string and reports whether it holds an escape. Nearly all of
-// a large message is string content, so this looks at eight bytes at a time.
-func (s *scanner) string() (escaped bool, err error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data, i := s.data, s.pos+1
-	for {
-		for i+8 <= len(data) {
-			// A byte's high bit is set where it is a quote, a backslash or a
-			// control character. Only the lowest such bit is exact.
-			w := binary.LittleEndian.Uint64(data[i:])
-			special := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs
-			if special != 0 {
-				i += bits.TrailingZeros64(special) / 8
-				break
-			}
-			i += 8
-		}
-		switch {
-		case i >= len(data) || data[i] < ' ':
-			s.pos = i
-			return false, s.fail("control character in a string")
-		case data[i] == '"':
-			s.pos = i + 1
-			return escaped, nil
-		case data[i] != '\\':
-			i++
-		case i+1 < len(data) && shortEscape[data[i+1]]:
-			i, escaped = i+2, true
-		case i+5 < len(data) && data[i+1] == 'u' && hex[data[i+2]] && hex[data[i+3]] && hex[data[i+4]] && hex[data[i+5]]:
-			i, escaped = i+6, true
-		default:
-			s.pos = i
-			return false, s.fail("invalid escape")
-		}
-	}
-}
-
-var shortEscape, hex = byteSet(`"\/bfnrt`), byteSet("0123456789abcdefABCDEF")
-
-func byteSet(members string) (set [256]bool) {
-	for _, c := range []byte(members) {
-		set[c] = true
-	}
-	return set
 }
 
 func (s *scanner) literal(word string) error {

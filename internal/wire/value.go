@@ -74,6 +74,11 @@ func Text(v Value) string {
 	return string(unescape(v))
 }
 
+// Is reports whether v is the JSON string of text, which needs no escapes.
+func Is(v Value, text string) bool {
+	return IsString(v) && (string(v[1:len(v)-1]) == text || bytes.IndexByte(v, '\\') >= 0 && Text(v) == text)
+}
+
 // Texts returns the strings of a JSON array, leaving out other elements.
 func Texts(v Value) []string {
 	var texts []string
