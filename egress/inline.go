@@ -12,6 +12,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // maxInlineBody fits a socket's buffer, so writing it cannot wait on a server
@@ -91,14 +92,16 @@ func (p *pool) roundTripInline(req *http.Request) (*http.Response, error) {
 			body.finish(false)
 			continue
 		}
-		var resp *http.Response
-		if err == nil {
-			resp, err = c.receive(req)
-		}
 		if err != nil {
-			body.finish(false)
-			return nil, cmp.Or(context.Cause(ctx), err)
+			// The server may have refused early and hung up, and said why.
+			_ = c.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
 		}
+		resp, readErr := c.receive(req)
+		if readErr != nil {
+			body.finish(false)
+			return nil, cmp.Or(context.Cause(ctx), err, readErr)
+		}
+		resp.Close = resp.Close || err != nil
 		return body.wrap(req, resp), nil
 	}
 }

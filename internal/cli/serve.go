@@ -116,7 +116,6 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	tuneRuntime()
 
 	gw, cfg, err := app.Open(cmd.Context(), app.Options{
 		Config: config.Source{Path: f.config, Self: urls}, ConfigOptional: !cmd.Flags().Changed("config"),

@@ -21,7 +21,6 @@ func stdioCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Dying with the client's pipe would leave the children running.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			tuneRuntime()
 			gw, cfg, err := app.Open(cmd.Context(), app.Options{
 				Config: config.Source{Path: path}, ConfigOptional: !cmd.Flags().Changed("config"),
 				Local: true, Data: data, Log: newLog(cmd),

@@ -1,9 +1,8 @@
 package endpoint
 
 import (
+	"bytes"
 	"context"
-	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -11,43 +10,47 @@ import (
 
 // inFlight lets a client cancel its requests by ID. The zero value is empty.
 type inFlight struct {
-	mu    sync.Mutex
-	calls map[string][]*context.CancelFunc
+	mu      sync.Mutex
+	flights []*flight
 }
 
-// idKey is the same for two spellings of one string, and differs for 1 and "1".
-func idKey(id wire.Value) string {
-	if wire.IsString(id) {
-		return strconv.Quote(wire.Text(id))
-	}
-	return string(id)
+// A flight is one request. Its ID must stay valid until it lands.
+type flight struct {
+	id     wire.Value
+	cancel context.CancelFunc
+	place  int // in flights
 }
 
 // begin returns the context of a request, and the function that ends it.
 func (f *inFlight) begin(ctx context.Context, id wire.Value) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	key := idKey(id)
+	own := &flight{id: id}
+	ctx, own.cancel = context.WithCancel(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.calls == nil {
-		f.calls = map[string][]*context.CancelFunc{}
-	}
-	f.calls[key] = append(f.calls[key], &cancel)
-	return ctx, func() {
-		cancel()
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.calls[key] = slices.DeleteFunc(f.calls[key], func(c *context.CancelFunc) bool { return c == &cancel }); len(f.calls[key]) == 0 {
-			delete(f.calls, key)
-		}
-	}
+	own.place, f.flights = len(f.flights), append(f.flights, own)
+	return ctx, func() { f.land(own) }
+}
+
+func (f *inFlight) land(own *flight) {
+	own.cancel()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	last := len(f.flights) - 1
+	f.flights[own.place], f.flights[last].place = f.flights[last], own.place
+	f.flights[last], f.flights = nil, f.flights[:last]
 }
 
 // cancel does nothing if several requests have the ID: it could hit the wrong one.
 func (f *inFlight) cancel(id wire.Value) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if calls := f.calls[idKey(id)]; len(calls) == 1 {
-		(*calls[0])()
+	var found []*flight
+	for _, other := range f.flights {
+		if bytes.Equal(other.id, id) || wire.IsString(id) && wire.IsString(other.id) && wire.Text(other.id) == wire.Text(id) {
+			found = append(found, other)
+		}
+	}
+	if len(found) == 1 {
+		found[0].cancel()
 	}
 }

@@ -37,6 +37,8 @@ type sessions struct {
 	endpoint *Endpoint
 	store    *store.Store
 
+	removing sync.RWMutex // keeps a session from being restored as it is removed
+
 	mu        sync.Mutex
 	live      map[string]*session
 	perCaller map[string]int
@@ -73,6 +75,22 @@ func (t *sessions) acquire(ctx context.Context, id string, caller *identity.Call
 	}
 	t.mu.Unlock()
 
+	s, err := t.restore(ctx, id, caller, server)
+	if err == nil {
+		// What changed while the session was away is unknown.
+		capabilities := t.endpoint.gateway.Describe(ctx, s.client).Capabilities
+		for _, kind := range wire.Kinds {
+			if capabilities.Get(kind.Capability) != nil {
+				s.notify(kind.Changed, nil)
+			}
+		}
+	}
+	return s, err
+}
+
+func (t *sessions) restore(ctx context.Context, id string, caller *identity.Caller, server string) (*session, error) {
+	t.removing.RLock()
+	defer t.removing.RUnlock()
 	var state sessionState
 	stored, err := t.store.Session(ctx, id, caller.ID)
 	if err == nil {
@@ -83,16 +101,7 @@ func (t *sessions) acquire(ctx context.Context, id string, caller *identity.Call
 	} else if err != nil {
 		return nil, err
 	}
-	if s, err = t.admit(id, caller, state); err == nil {
-		// What changed while the session was away is unknown.
-		capabilities := t.endpoint.gateway.Describe(ctx, s.client).Capabilities
-		for _, kind := range wire.Kinds {
-			if capabilities.Get(kind.Capability) != nil {
-				s.notify(kind.Changed, nil)
-			}
-		}
-	}
-	return s, err
+	return t.admit(id, caller, state)
 }
 
 // admit brings a session into memory, unless another request just has.
@@ -152,6 +161,8 @@ func (t *sessions) release(s *session) {
 
 // remove ends a session for good.
 func (t *sessions) remove(id string, s *session) error {
+	t.removing.Lock()
+	defer t.removing.Unlock()
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	defer s.end()
