@@ -14,6 +14,9 @@ type confidentialKey struct{}
 // only to a non-public address that [Guard.Allow] admits. Their bodies never
 // follow a redirect to another origin.
 func Confidential(ctx context.Context) context.Context {
+	if isConfidential(ctx) {
+		return ctx
+	}
 	return context.WithValue(ctx, confidentialKey{}, true)
 }
 

@@ -86,7 +86,7 @@ func (p *pool) roundTripInline(req *http.Request) (*http.Response, error) {
 			req.Body.Close()
 			return nil, err
 		}
-		body := &inlineBody{ctx: ctx, conn: c, idle: &p.idle, unwatch: context.AfterFunc(ctx, c.hangUp)}
+		body := &inlineBody{ctx: ctx, conn: c, idle: &p.idle, unwatch: afterFunc(ctx, c.hangUp)}
 		sent, err := c.send(req)
 		if !sent {
 			body.finish(false)
@@ -104,6 +104,14 @@ func (p *pool) roundTripInline(req *http.Request) (*http.Response, error) {
 		resp.Close = resp.Close || err != nil
 		return body.wrap(req, resp), nil
 	}
+}
+
+// afterFunc is context.AfterFunc, but goes straight to a context's own method.
+func afterFunc(ctx context.Context, f func()) (stop func() bool) {
+	if own, ok := ctx.(interface{ AfterFunc(func()) func() bool }); ok {
+		return own.AfterFunc(f)
+	}
+	return context.AfterFunc(ctx, f)
 }
 
 func (p *pool) connInline(ctx context.Context, req *http.Request) (*inlineConn, error) {

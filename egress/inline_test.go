@@ -195,7 +195,8 @@ func TestGivingUpClosesTheConnection(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		go func() { resp.Body.Close() }()
+		defer resp.Body.Close()
+		go resp.Body.Close()
 		if _, err := io.ReadAll(resp.Body); err == nil {
 			t.Error("a stream that was closed seemed to end well")
 		}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -20,9 +22,8 @@ type call struct {
 
 	// The context is not the caller's, because a response stream is read to
 	// its end after the caller has gone, to keep the connection.
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	wake   chan struct{}
+	ctx  scope.Scope
+	wake chan struct{}
 
 	withdrawn sync.Once
 
@@ -56,9 +57,13 @@ func (l *link) roundTrip(ctx context.Context, req *Request) (*Reply, error) {
 	conn := l.conn
 	c := &call{link: l, req: req, id: conn.lastID.Add(1), modern: l.protocol.Modern(), wake: make(chan struct{}, 1)}
 	c.token = cmp.Or(req.token, c.id)
-	c.ctx, c.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	if conn.confidential {
+		c.ctx.Init(egress.Confidential(ctx)) // beneath the scope, so that egress can see that it is one
+	} else {
+		c.ctx.Init(ctx)
+	}
 	c.timer = time.AfterFunc(c.patience(), c.expire)
-	detach := context.AfterFunc(ctx, func() { c.cancel(context.Cause(ctx)) })
+	detach := c.ctx.Follow(ctx)
 	conn.mu.Lock()
 	conn.calls[c.id], conn.calls[c.token] = c, c
 	conn.mu.Unlock()
@@ -85,7 +90,7 @@ func (l *link) roundTrip(ctx context.Context, req *Request) (*Reply, error) {
 // send sends the request. It returns an error only if the request never left.
 // Any other waits its turn in the inbox, as the response may have come first.
 func (c *call) send() error {
-	err := c.link.transport.send(c.ctx, c.message(), c)
+	err := c.link.transport.send(&c.ctx, c.message(), c)
 	if err == nil || isUnsent(err) {
 		return err
 	}
@@ -128,7 +133,7 @@ func (c *call) isHandshake() bool {
 func (c *call) expire() {
 	f := timeout("no answer or progress for %v", c.link.conn.opts.CallTimeout)
 	f.Remedy = "If it needs longer, raise its timeout."
-	c.cancel(f)
+	c.ctx.Cancel(f)
 }
 
 // message returns the request as this link's era wants it.
@@ -174,7 +179,7 @@ func (c *call) wait() (*Reply, error) {
 		}
 		if cancelled {
 			c.withdraw()
-			return nil, context.Cause(c.ctx)
+			return nil, context.Cause(&c.ctx)
 		}
 		select {
 		case <-c.wake:
@@ -294,7 +299,7 @@ func (c *call) finish() {
 }
 
 func (c *call) free() {
-	c.cancel(nil)
+	c.ctx.Cancel(nil)
 	c.timer.Stop()
 	conn := c.link.conn
 	conn.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
 )
 
@@ -18,7 +19,9 @@ type Conn struct {
 	server Server
 	opts   Options
 	learnt *knowledge
-	hunch  bool // opts.Known is a sibling's guess: good enough to use, but not to store
+
+	confidential bool // its requests carry credentials
+	hunch        bool // opts.Known is a sibling's guess: good enough to use, but not to store
 
 	ctx        context.Context // ends at Close
 	cancel     context.CancelFunc
@@ -78,6 +81,9 @@ func With(ctx context.Context, server Server, opts *Options, fn func(*Conn) erro
 func Open(server Server, opts *Options) *Conn {
 	c := &Conn{server: server, opts: opts.withDefaults(server), learnt: &knowledge{}, calls: map[int64]*call{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
+	if u, err := egress.ParseURL(server.URL); err == nil {
+		c.confidential = server.hasCredentials(u)
+	}
 	return c
 }
 
@@ -135,7 +141,7 @@ func (c *Conn) Close() {
 	// Many servers work on after their session has ended, unless they are told.
 	for _, call := range c.link.Load().inFlight() {
 		if !call.req.housekeeping && !call.isAnswered() {
-			call.cancel(lost(errClosed))
+			call.ctx.Cancel(lost(errClosed))
 			call.withdraw()
 		}
 	}
@@ -148,7 +154,7 @@ func (c *Conn) Close() {
 	c.mu.Lock()
 	c.cancel() // first, so that a call which is not listed yet finds its link dead
 	for _, call := range c.calls {
-		call.cancel(lost(errClosed))
+		call.ctx.Cancel(lost(errClosed))
 	}
 	c.mu.Unlock()
 	c.background.Wait()

@@ -92,7 +92,7 @@ func (l *link) failCalls(cause error) {
 		cause = lost(errClosed)
 	}
 	for _, c := range l.inFlight() {
-		c.cancel(cause)
+		c.ctx.Cancel(cause)
 	}
 }
 

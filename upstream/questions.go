@@ -44,7 +44,7 @@ func (l *link) question(m wire.Message, via *call) {
 	releases := make([]func(), len(calls))
 	for i, c := range calls {
 		releases[i] = c.hold()
-		context.AfterFunc(c.ctx, func() {
+		c.ctx.AfterFunc(func() {
 			if left.Add(-1) == 0 {
 				cancel()
 			}

@@ -39,7 +39,7 @@ func (r *remote) init(c *Conn) error {
 		return err
 	}
 	r.transport = c.opts.Client.Transport
-	r.confidential = c.server.hasCredentials(u)
+	r.confidential = c.confidential
 	r.header = http.Header{"User-Agent": {version.Name + "/" + version.String()}}
 	if u.User != nil {
 		r.header.Set("Authorization", basicAuth(u))

@@ -122,11 +122,11 @@ func (s *streamable) follow(body io.Closer, in *wire.Reader, c *call) {
 	var at position
 	err := s.link.pump(body, in, c, &at)
 	for stalls := 0; !c.isAnswered() && at.lastID != "" && !c.modern && stalls < maxStalls && !isFinal(err); stalls++ {
-		if !sleep(c.ctx, min(cmp.Or(at.retry, defaultRetry), maxRetry)) {
+		if !sleep(&c.ctx, min(cmp.Or(at.retry, defaultRetry), maxRetry)) {
 			break
 		}
 		before := at.lastID
-		opened, resumeErr := s.get(c.ctx, c, &at, nil)
+		opened, resumeErr := s.get(&c.ctx, c, &at, nil)
 		if r, ok := errors.AsType[*refusal](resumeErr); ok && r.Code/100 == 4 && r.Code != http.StatusConflict {
 			break
 		} else if opened {

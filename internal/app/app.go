@@ -43,11 +43,6 @@ type App struct {
 	configError atomic.Pointer[string]
 	stop        context.CancelFunc
 	watching    sync.WaitGroup
-
-	// A gateway keeps so little alive that the collector would run every few
-	// hundred calls. This is never touched, so it counts as heap without being
-	// resident, and unlike a higher GOGC it costs no more with many servers.
-	ballast []byte
 }
 
 // Open reads the config and the store. No server runs until Start.
@@ -58,7 +53,7 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	a := &App{opts: opts, stop: func() {}, ballast: make([]byte, 4<<20)}
+	a := &App{opts: opts, stop: func() {}}
 	if a.store, err = store.Open(ctx, opts.Data); err != nil {
 		return nil, nil, err
 	}

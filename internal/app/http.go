@@ -48,12 +48,11 @@ func (a *App) Handler(noAuth bool) http.Handler {
 // Serve answers on a listener until ctx ends, then lets calls in flight finish.
 func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) error {
 	server := &http.Server{
-		Handler:           a.Handler(noAuth),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       5 * time.Minute,
-		IdleTimeout:       10 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
+		Handler:        a.Handler(noAuth),
+		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
+		IdleTimeout:    10 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -125,17 +126,14 @@ func logs(method string, params wire.Object, least int) bool {
 	return method != "notifications/message" || max(wire.Severity(params.Text("level")), 0) >= least
 }
 
-// until returns a context that also ends with the others.
-func until(ctx context.Context, others ...context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stops := make([]func() bool, len(others))
-	for i, other := range others {
-		stops[i] = context.AfterFunc(other, cancel)
-	}
-	return ctx, func() {
-		for _, stop := range stops {
-			stop()
-		}
-		cancel()
+// until returns a context that ends with either of two, or when it is stopped.
+func until(ctx, other context.Context) (context.Context, func()) {
+	s := new(scope.Scope)
+	s.Init(ctx)
+	stop, stopOther := s.Follow(ctx), s.Follow(other)
+	return s, func() {
+		stop()
+		stopOther()
+		s.Cancel(nil)
 	}
 }

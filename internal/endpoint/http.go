@@ -4,6 +4,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -11,6 +12,9 @@ import (
 
 // An Authenticator returns who makes a request, or says why that is unknown.
 type Authenticator func(*http.Request) (*identity.Caller, error)
+
+// uploadTimeout is how long a caller may take to send a large message.
+const uploadTimeout = 5 * time.Minute
 
 // A visit is one HTTP request by a known caller.
 type visit struct {
@@ -65,6 +69,9 @@ func (v *visit) post() {
 			v.refuse(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
 			return
 		}
+	}
+	if v.r.ContentLength < 0 || v.r.ContentLength > 64<<10 {
+		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
 	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()))
 	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {

@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 
@@ -94,8 +95,9 @@ func (v *visit) stream(s *session) {
 		v.refuse(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
 		return
 	}
-	ctx, stop := until(v.r.Context(), s.ctx, v.open)
+	ctx, stop := until(v.r.Context(), s.ctx)
 	defer stop()
+	defer context.AfterFunc(v.open, stop)()
 	s.outbox.drain(ctx, out, out.comment)
 	out.finish(http.StatusOK, nil)
 }

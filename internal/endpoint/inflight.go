@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -17,22 +18,25 @@ type inFlight struct {
 // A flight is one request. Its ID must stay valid until it lands.
 type flight struct {
 	id     wire.Value
-	cancel context.CancelFunc
+	ctx    scope.Scope
+	detach func() bool
 	place  int // in flights
 }
 
 // begin returns the context of a request, and the function that ends it.
 func (f *inFlight) begin(ctx context.Context, id wire.Value) (context.Context, func()) {
 	own := &flight{id: id}
-	ctx, own.cancel = context.WithCancel(ctx)
+	own.ctx.Init(ctx)
+	own.detach = own.ctx.Follow(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	own.place, f.flights = len(f.flights), append(f.flights, own)
-	return ctx, func() { f.land(own) }
+	return &own.ctx, func() { f.land(own) }
 }
 
 func (f *inFlight) land(own *flight) {
-	own.cancel()
+	own.detach()
+	own.ctx.Cancel(nil)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	last := len(f.flights) - 1
@@ -51,6 +55,6 @@ func (f *inFlight) cancel(id wire.Value) {
 		}
 	}
 	if len(found) == 1 {
-		found[0].cancel()
+		found[0].ctx.Cancel(nil)
 	}
 }
