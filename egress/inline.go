@@ -36,7 +36,7 @@ func suitsInline(req *http.Request) bool {
 // headersAreSound leaves a malformed header to the Transport, which refuses it.
 func headersAreSound(h http.Header) bool {
 	for name, values := range h {
-		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == ':' }) {
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || isDelimiter(r) }) {
 			return false
 		}
 		for _, value := range values {
@@ -46,6 +46,11 @@ func headersAreSound(h http.Header) bool {
 		}
 	}
 	return true
+}
+
+// isDelimiter reports whether r is one of those in RFC 9110 §5.6.2.
+func isDelimiter(r rune) bool {
+	return r != '-' && (r|0x20 < 'a' || r|0x20 > 'z') && strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
 // An inlineConn is an HTTP/1.1 connection that has no goroutine.

@@ -225,7 +225,7 @@ func TestConcurrentPostsGetTheirOwnAnswers(t *testing.T) {
 func TestAHeaderCannotSplitAPost(t *testing.T) {
 	eachWayToPost(t, func(t *testing.T, client *http.Client) {
 		s := newRawServer(t, echo)
-		for _, header := range []http.Header{{"X": {"a\r\nEvil: 1"}}, {"X\r\nEvil": {"1"}}, {"X": {"\x00"}}} {
+		for _, header := range []http.Header{{"X": {"a\r\nEvil: 1"}}, {"X\r\nEvil": {"1"}}, {"X": {"\x00"}}, {"X(Key)": {"1"}}} {
 			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.url, strings.NewReader("x"))
 			req.Header = header
 			if resp, err := client.Do(req); err == nil {

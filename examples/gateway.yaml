@@ -7,9 +7,16 @@ mcpServers:
   notes:
     command: go
     args: [run, ./servers/notes]
+    env: &go # a command inherits few variables, so pass on any of Go's
+      GOCACHE: ${GOCACHE:-}
+      GOFLAGS: ${GOFLAGS:-}
+      GOMODCACHE: ${GOMODCACHE:-}
+      GOPATH: ${GOPATH:-}
+      GOPROXY: ${GOPROXY:-}
   clock:
     command: go
     args: [run, ./servers/clock]
+    env: *go
 
   # A remote server needs only its URL. The transport is found by asking it.
   #

@@ -27,6 +27,9 @@ type Secrets []string
 // and keeps the number of lines.
 func (s Secrets) Mask(text string) string { return s.spellings().mask(text) }
 
+// Masker returns Mask with its preparation done, for masking many texts.
+func (s Secrets) Masker() func(text string) string { return s.spellings().mask }
+
 // spellings are all the forms in which some secrets may show up.
 type spellings []string
 

@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -44,8 +45,8 @@ func (l *List) warn(format string, args ...any) {
 	}
 }
 
-// List reads every page of a list. If the pages loop or pass a limit, it keeps
-// what it has read, without repeats, and adds a warning. A server that does not
+// List reads every page of a list. If the pages loop, pass a limit or outlast
+// the context's deadline, it keeps what it has read, without repeats, and adds a warning. A server that does not
 // offer the kind gives an empty list.
 func (c *Conn) List(ctx context.Context, kind Kind) (*List, error) {
 	info, err := c.Info(ctx)
@@ -77,14 +78,17 @@ func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
 	keys, cursors := map[string]bool{}, map[string]bool{}
 	for params := (Object{}); ; {
 		reply, err := c.exchange(ctx, &Request{Method: kind.Method, Params: params, housekeeping: true})
-		if err != nil {
+		if err != nil && len(list.Items) > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			list.warn("Its list of %s did not end in time; the %d that were read are kept.", kind.Field, len(list.Items))
+			return list, nil
+		} else if err != nil {
 			return nil, err
 		}
 		items := reply.Result.Get(kind.Field)
 		if !wire.IsArray(items) && string(items) != "null" {
 			return nil, badResponse("its answer to %s has no %q array", kind.Method, kind.Field)
 		}
-		for _, item := range wire.Elements(items) {
+		for item := range wire.Each(items) {
 			key := wire.Members(item).Text(kind.Key)
 			switch size += len(item); {
 			case len(list.Items) == MaxItems || size > c.opts.MaxMessageSize:

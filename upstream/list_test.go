@@ -1,6 +1,7 @@
 package upstream_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -156,4 +157,27 @@ func TestATaskIsNotStartedAgainWhenItsSessionIsLost(t *testing.T) {
 	equal(t, "may have run", failed(t, err, failure.TransportUnsupported).MayHaveRun, true)
 	seen.await(t, "tasks/cancel")
 	equal(t, "calls", seen.count("tools/call"), 1)
+}
+
+// lapsing is a context whose deadline passes when it is cancelled.
+type lapsing struct{ context.Context }
+
+func (c lapsing) Err() error {
+	if c.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestAListThatOutlastsItsDeadlineKeepsWhatWasRead(t *testing.T) {
+	t.Parallel()
+	ctx, lapse := context.WithCancel(t.Context())
+	server, _ := serve(t, legacy(script{"tools/list": inTurn(
+		result(`{"tools":[{"name":"a","inputSchema":{}}],"nextCursor":"1"}`),
+		steps(func(*turn) { lapse() }, hang),
+	)}))
+	list, err := connect(t, server, upstream.Options{}).List(lapsing{ctx}, upstream.Tools)
+	must(t, err)
+	equal(t, "tools", len(list.Items), 1)
+	contains(t, strings.Join(list.Warnings, ""), "did not end in time")
 }

@@ -13,7 +13,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -210,42 +209,4 @@ func discard(resp *http.Response) {
 		defer stalled.Stop()
 		_, _ = io.Copy(io.Discard, resp.Body)
 	}
-}
-
-func newBody(m *wire.Message) (io.ReadCloser, int64) {
-	buf := m.Encode("", "")
-	size := int64(len(buf.B))
-	if size < 4096 {
-		// net/http knows this type, and writes it together with the headers.
-		defer buf.Release()
-		return io.NopCloser(bytes.NewReader(bytes.Clone(buf.B))), size
-	}
-	return &pooledBody{buf: buf, rest: buf.B}, size
-}
-
-// A pooledBody gives its buffer back when net/http closes it, which can be
-// after the response has come, and during a Read.
-type pooledBody struct {
-	mu   sync.Mutex
-	buf  *wire.Buffer
-	rest []byte
-}
-
-func (b *pooledBody) Read(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.rest) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(p, b.rest)
-	b.rest = b.rest[n:]
-	return n, nil
-}
-
-func (b *pooledBody) Close() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.buf.Release()
-	b.buf, b.rest = nil, nil
-	return nil
 }

@@ -94,8 +94,9 @@ func (c *Conn) exchange(ctx context.Context, req *Request) (*Reply, error) {
 			return reply, nil
 		}
 		if again && l.outdated(ctx, err) {
-			l.end(errSessionEnded)
-			continue
+			if l.end(errSessionEnded); l.surelyOutdated(err) || c.takesRequests(ctx) {
+				continue
+			}
 		}
 		if r, ok := errors.AsType[*refusal](err); ok && r.rpc != nil && (r.Code == http.StatusBadRequest || r.Code == http.StatusNotFound && r.addressed) {
 			return nil, r.rpc
@@ -119,43 +120,6 @@ func (l *link) serve(ctx context.Context, req *Request) (*Reply, error) {
 		return l.runTask(ctx, req)
 	}
 	return l.roundTrip(ctx, req)
-}
-
-// outdated reports whether a request failed, without running, because the
-// server has forgotten the session or changed its protocol.
-func (l *link) outdated(ctx context.Context, err error) bool {
-	if isUnsent(err) {
-		return !l.live()
-	}
-	if l.protocol.Modern() && hasCode(err, wire.CodeUnsupportedVersion) {
-		return true
-	}
-	r, ok := errors.AsType[*refusal](err)
-	if !ok || !r.turnedAway() {
-		return false
-	}
-	// A 404 that answers the very request may be a tool's own "not found".
-	if r.Code == http.StatusNotFound && !r.addressed && l.hasSession() {
-		return true
-	}
-	// Many servers answer an unknown session with 400, each in its own words.
-	// If they turn away the simplest request too, this one was not at fault.
-	check := &Request{Method: "ping", housekeeping: true}
-	if l.protocol.Modern() {
-		check.Method = "server/discover"
-	}
-	ctx, cancel := context.WithTimeout(ctx, l.conn.opts.ProbeTimeout)
-	defer cancel()
-	_, err = l.roundTrip(ctx, check)
-	r, ok = errors.AsType[*refusal](err)
-	return ok && r.turnedAway() ||
-		errors.Is(err, errSessionEnded) || // another request has found out first
-		l.protocol.Modern() && hasCode(err, wire.CodeMethodNotFound)
-}
-
-func (l *link) hasSession() bool {
-	s, ok := l.transport.(*streamable)
-	return !ok || s.headers.Load().base[wire.HeaderSession] != nil
 }
 
 // SetLogLevel asks a legacy server for its log messages from a level upwards,

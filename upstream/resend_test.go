@@ -153,3 +153,12 @@ func TestOneCallersImpatienceDoesNotAbortTheConnecting(t *testing.T) {
 	callers.Wait()
 	equal(t, "probes", seen.count(probe), 1)
 }
+
+func TestAServerThatAnswersEveryErrorWith400GetsNoCallTwice(t *testing.T) {
+	each(t, map[string]step{"no session": steps(), "session": header(wire.HeaderSession, "s")}, func(t *testing.T, session step) {
+		thrown := rpcError(400, wire.CodeInternal, "thrown")
+		server, seen := serve(t, legacy(script{"initialize": steps(session, result(initialized)), "ping": thrown, "tools/call": thrown}))
+		answered(t, try(t, open(t, server, upstream.Options{}), "charge"), wire.CodeInternal)
+		equal(t, "calls", seen.count("tools/call"), 1)
+	})
+}

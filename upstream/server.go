@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -50,6 +49,9 @@ func (s Server) Origin() string {
 // Mask replaces the server's secrets in text, such as a command's standard error.
 func (s Server) Mask(text string) string { return s.secrets().Mask(text) }
 
+// Masker returns Mask with its preparation done, for masking many texts.
+func (s Server) Masker() func(text string) string { return s.secrets().Masker() }
+
 // Classify is failure.Classify with the server's secrets masked. It also makes a
 // failure of the server's own [*Error].
 func (s Server) Classify(err error) *failure.Failure {
@@ -62,14 +64,11 @@ func (s Server) Classify(err error) *failure.Failure {
 
 // maskError returns a copy of the server's answer without the secrets that it echoes.
 func (s Server) maskError(e *Error) *Error {
-	mask := s.secrets().Mask
+	mask := s.Masker()
 	masked := &Error{Code: e.Code, Message: mask(e.Message), Data: e.Data}
 	// The URL that a person is asked to open may share a part with the server's.
-	if data := string(e.Data); e.Code != wire.CodeURLRequired && mask(data) != data {
-		masked.Data = wire.Value(mask(data))
-		if !json.Valid(masked.Data) {
-			masked.Data = nil
-		}
+	if e.Code != wire.CodeURLRequired {
+		masked.Data = wire.Mask(e.Data, mask)
 	}
 	return masked
 }

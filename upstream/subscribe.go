@@ -142,7 +142,7 @@ func (l *link) subscribeModern(ctx context.Context, t *topic, established func()
 	defer cancel(nil)
 	filter := Object{}.With("resourceSubscriptions", wire.Strings([]string{t.uri}))
 	err := l.listen(ctx, filter, nil, func(granted Object) {
-		if len(wire.Elements(granted.Get("resourceSubscriptions"))) == 0 {
+		if !wire.LongerThan(granted.Get("resourceSubscriptions"), 0) {
 			cancel(declined)
 		} else {
 			established()

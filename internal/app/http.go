@@ -6,6 +6,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/api"
@@ -61,11 +64,21 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) err
 		return err
 	case <-ctx.Done():
 	}
+	a.opts.Log.Info("shutting down; calls in flight may finish, unless this is interrupted again", "within", drainTimeout)
 	a.Endpoint.Drain()
-	draining, cancel := context.WithTimeout(context.Background(), drainTimeout)
-	defer cancel()
-	if server.Shutdown(draining) != nil {
-		a.opts.Log.Warn("calls were still in flight, and are cancelled", "after", drainTimeout)
+	impatient, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if !shutDown(impatient, server, drainTimeout) {
+		a.opts.Log.Warn("calls were still in flight, and are ended")
+		a.Fleet.Close() // which answers each with the reason
+		shutDown(context.Background(), server, time.Second)
 	}
 	return server.Close()
+}
+
+// shutDown reports whether all requests ended in time.
+func shutDown(ctx context.Context, server *http.Server, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return server.Shutdown(ctx) == nil
 }

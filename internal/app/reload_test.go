@@ -52,7 +52,7 @@ func TestAnEditDropsNoCallAndLeavesOtherServersAlone(t *testing.T) {
 	defer calls.Wait()
 	defer close(finish)
 	expect := func(tool string) {
-		if result, err := u.Try(tool, "hi"); err != nil || mcptest.Text(result) != "hi" {
+		if result, err := u.Try(tool, "hi"); err != nil || result.IsError || result.Content[0].(*mcp.TextContent).Text != "hi" {
 			t.Errorf("%s gave %+v, %v", tool, result, err)
 		}
 	}
@@ -134,5 +134,20 @@ func TestToolRestrictionsHoldForListsAndCalls(t *testing.T) {
 	}
 	if n := server.Asked("tools/call"); n != 2 {
 		t.Errorf("%d calls reached the server, want 2", n)
+	}
+}
+
+func TestAProcessThatAnEditReplacedSaysSoOnce(t *testing.T) {
+	t.Parallel()
+	entry := mcptest.Start(t, mcptest.ModernStdio)
+	g := gatewaytest.Start(t, gatewaytest.Servers{"s": entry}.YAML())
+	u := g.User(gatewaytest.Client{})
+	before := u.Call("ext_s_whoami", "")
+	entry.Timeout = "5m"
+	g.WriteConfig(gatewaytest.Servers{"s": entry}.YAML())
+	var after string
+	mcptest.Eventually(t, "another process answers", func() bool { after = u.Call("ext_s_whoami", ""); return after != before })
+	if next := u.Call("ext_s_whoami", ""); !strings.Contains(after, "was restarted") || strings.Contains(next, "was restarted") {
+		t.Errorf("got %q and then %q, want the note in the first only", after, next)
 	}
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -50,8 +51,17 @@ func Unwrap(marked string) (server, uri string) {
 // definition. It looks only where the protocol puts them: text and structured
 // content are the server's own.
 func (n Namespace) WrapResult(o wire.Object) wire.Object {
-	for _, m := range o {
-		var marked wire.Value
+	o = n.wrapMembers(o)
+	if finished := o.Get("result"); wire.IsObject(finished) && o.Get("taskId") != nil {
+		o = o.With("result", n.wrapMembers(wire.Members(finished)).JSON())
+	}
+	return o
+}
+
+func (n Namespace) wrapMembers(o wire.Object) wire.Object {
+	copied := false
+	for i, m := range o {
+		marked := m.Value
 		switch m.Name {
 		case "uri", "taskId":
 			if wire.IsString(m.Value) {
@@ -63,14 +73,14 @@ func (n Namespace) WrapResult(o wire.Object) wire.Object {
 			}
 		case "_meta":
 			marked = wire.Rewrite(m.Value, n.wrapMeta)
-		case "result": // of a finished task
-			if o.Get("taskId") != nil && wire.IsObject(m.Value) {
-				marked = n.WrapResult(wire.Members(m.Value)).JSON()
-			}
 		}
-		if marked != nil && (len(marked) != len(m.Value) || &marked[0] != &m.Value[0]) {
-			o = o.With(m.Name, marked)
+		if bytes.Equal(marked, m.Value) {
+			continue
 		}
+		if !copied {
+			o, copied = slices.Clone(o), true
+		}
+		o[i] = wire.Member{Name: m.Name, Value: marked}
 	}
 	return o
 }

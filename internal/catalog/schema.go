@@ -18,10 +18,11 @@ import (
 func editSubschemas(schema wire.Value, edit func(keyword string, sub wire.Value) wire.Value) wire.Value {
 	return editValues(schema, func(keyword string, v wire.Value) wire.Value {
 		each := func(_ string, sub wire.Value) wire.Value { return edit(keyword, sub) }
-		switch keyword {
-		case "properties", "patternProperties", "$defs", "definitions":
+		switch {
+		case keyword == "dependencies": // some of its entries are lists of names
+		case wire.NamesSchemas(keyword):
 			return editValues(v, each)
-		case "allOf", "anyOf", "oneOf", "items", "prefixItems", "additionalProperties", "not", "if", "then", "else":
+		case wire.HoldsSchemas(keyword):
 			if !wire.IsArray(v) {
 				return edit(keyword, v)
 			}

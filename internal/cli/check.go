@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -121,8 +123,14 @@ func explain(f *failure.Failure, server upstream.Server) broken {
 	f.MayHaveRun = false // nothing was called
 	if f.AllowEntry != "" {
 		f.Remedy = fmt.Sprintf("If you trust it, add --allow %s", f.AllowEntry)
+	} else if _, unknown := errors.AsType[x509.UnknownAuthorityError](f); unknown {
+		f.Remedy = "If it uses a private certificate authority, set SSL_CERT_FILE to that one's PEM file."
 	}
-	return broken{Reason: f.Reason, Message: f.Describe(cmp.Or(server.Origin(), "at that URL")), Detail: f.Detail}
+	message := f.Describe(server.Origin())
+	if server.Origin() == "" {
+		message = fmt.Sprintf("The URL cannot be used (%s). Give the server's whole URL, such as https://example.com/mcp.", f.Detail)
+	}
+	return broken{Reason: f.Reason, Message: message, Detail: f.Detail}
 }
 
 func (w working) print(cmd *cobra.Command, asJSON bool) error {

@@ -32,7 +32,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the configured servers over HTTP",
-		Args:  cobra.NoArgs,
+		Args:  noFileArgument,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return serve(cmd, f) },
 	}
 	configFlag(cmd, &f.config)
@@ -40,6 +40,13 @@ func serveCommand() *cobra.Command {
 	dataFlag(cmd, &f.data)
 	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "let clients use /mcp without a key (loopback only)")
 	return cmd
+}
+
+func noFileArgument(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no argument; a config file is given as --config FILE", cmd.Name())
+	}
+	return nil
 }
 
 func configFlag(cmd *cobra.Command, path *string) {
@@ -139,7 +146,9 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 
 	endpoint := urls[len(urls)-1] + "/mcp"
 	printf(cmd, "mcp-gateway serves %s at %s\n", plural(len(cfg.Servers), "server"), endpoint)
-	if len(cfg.Servers) == 0 {
+	if len(cfg.Servers) == 0 && len(cfg.Skipped) > 0 {
+		printf(cmd, "\n%s names only the gateway itself. If its servers were imported, leave --config out.\n", f.config)
+	} else if len(cfg.Servers) == 0 {
 		printf(cmd, "\nAdd servers to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
 	}
 	if err := welcome(cmd, gw.Keys, endpoint, f.noAuth, adminKey == ""); err != nil {

@@ -17,7 +17,7 @@ func stdioCommand() *cobra.Command {
 		Use:   "stdio",
 		Short: "Serve the configured servers on standard input and output",
 		Long:  "Serve the configured servers to a client that launches this command.\nSeveral may run at once, and beside serve.",
-		Args:  cobra.NoArgs,
+		Args:  noFileArgument,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Dying with the client's pipe would leave the children running.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -7,15 +7,13 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-const maxBatch = 100
-
 // checkBatch refuses a JSON-RPC batch, unless it is small and of revision
 // 2025-03-26 or earlier.
 func checkBatch(version string, messages []wire.Value) *wire.Error {
 	if version > wire.LastBatching {
 		return wire.Errorf(wire.CodeInvalidRequest, "revision %s has no batches; send each message by itself", version)
-	} else if len(messages) > maxBatch {
-		return wire.Errorf(wire.CodeInvalidRequest, "a batch can have at most %d messages", maxBatch)
+	} else if len(messages) > wire.MaxBatch {
+		return wire.Errorf(wire.CodeInvalidRequest, "a batch can have at most %d messages", wire.MaxBatch)
 	}
 	return nil
 }

@@ -64,6 +64,9 @@ type exchange struct {
 	id  wire.Value
 	out sink
 
+	// lifetime ends when a modern client may no longer come back for an answer.
+	lifetime context.Context
+
 	// buf holds the request's bytes. Whoever needs them for longer than the
 	// exchange lasts takes it, and leaves nil.
 	buf *wire.Buffer

@@ -14,6 +14,7 @@ func (v *visit) modern(x *exchange) {
 	}
 	out := newResponder(v.w, v.r)
 	x.out, x.Header, x.Client = out, v.r.Header, v.newClient(v.caller.ID, v.server)
+	x.lifetime = v.caller.Valid()
 	// Closing the connection is how a modern client cancels.
 	ctx, stop := until(v.r.Context(), v.caller.Valid())
 	defer stop()

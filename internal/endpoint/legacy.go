@@ -97,7 +97,7 @@ func legacyResult(version string, result wire.Object) wire.Object {
 		result = result.Without("resultType", "ttlMs", "cacheScope").WithMeta(result.Object("_meta").Without(wire.MetaServerInfo))
 	}
 	if structured := result.Get("structuredContent"); structured != nil && !wire.IsObject(structured) {
-		if result = result.Without("structuredContent"); !wire.IsNull(structured) && len(wire.Elements(result.Get("content"))) == 0 {
+		if result = result.Without("structuredContent"); !wire.IsNull(structured) && !wire.LongerThan(result.Get("content"), 0) {
 			result = result.With("content", wire.Array(wire.TextContent(string(structured))))
 		}
 	}

@@ -16,15 +16,20 @@ const (
 	grantWait = 5 * time.Second
 )
 
+var errTooManySubscriptions = wire.Errorf(wire.CodeInvalidParams, "one request can have at most %d subscriptions", maxSubscriptions)
+
 // listen serves subscriptions/listen until the client or the gateway goes.
 func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, error) {
 	filter := x.Params.Object("notifications")
+	if wire.LongerThan(filter.Get("resourceSubscriptions"), maxSubscriptions) || wire.LongerThan(filter.Get("taskIds"), maxSubscriptions) {
+		return nil, errTooManySubscriptions
+	}
 	uris, tasks := distinct(filter.Get("resourceSubscriptions")), distinct(filter.Get("taskIds"))
 	switch {
 	case filter == nil:
 		return nil, wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object`)
 	case len(uris)+len(tasks) > maxSubscriptions:
-		return nil, wire.Errorf(wire.CodeInvalidParams, "one request can have at most %d subscriptions", maxSubscriptions)
+		return nil, errTooManySubscriptions
 	}
 	if len(tasks) > 0 {
 		if err := x.Client.NeedsTasks(); err != nil {

@@ -58,6 +58,8 @@ func (s *session) ask(ctx context.Context, out sink, method string, params wire.
 		err = ctx.Err()
 	case <-s.ctx.Done():
 		err = wire.Errorf(wire.CodeInternal, "the client left without answering %s", method)
+	case <-s.endpoint.open.Done(): // the answer could no longer arrive
+		err = wire.Errorf(wire.CodeInternal, "the gateway is shutting down, and cannot wait for the answer to %s", method)
 	case <-timer.C:
 		err = wire.Errorf(wire.CodeInternal, "the client did not answer %s within %v", method, answerTimeout)
 	}

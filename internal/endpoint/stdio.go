@@ -36,6 +36,7 @@ type pipe struct {
 
 // ServeStdio serves one client, of either era, until its input or ctx ends.
 func (e *Endpoint) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	interrupted := ctx.Done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	p := &pipe{Endpoint: e, ctx: ctx, client: *e.newClient("stdio", ""), out: out, slots: make(chan struct{}, maxConcurrent)}
@@ -53,8 +54,14 @@ func (e *Endpoint) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) 
 	case err := <-ended:
 		return err
 	case <-ctx.Done():
-		return nil
 	}
+	select {
+	case err := <-ended:
+		return err
+	case <-interrupted:
+	case <-time.After(time.Second): // for the errors of the last calls, if the client still reads
+	}
+	return nil
 }
 
 func (p *pipe) newClient() *gateway.Client {
@@ -109,7 +116,7 @@ func (p *pipe) receive(buf *wire.Buffer) {
 	// A request is registered before the next line is read, which may cancel it.
 	switch x.out = p; {
 	case x.isModern():
-		x.Client = p.newClient()
+		x.Client, x.lifetime = p.newClient(), p.ctx
 		ctx, done := p.calls.begin(p.ctx, x.id)
 		p.answer(ctx, done, x, p.serveModern)
 	case x.Method == "initialize":
@@ -127,6 +134,8 @@ func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(
 		done() // first, since a client that has its response may use the ID again
 		if m := response(x.id, reply, err); m != nil && !cancelled {
 			p.send(m)
+		} else if p.ctx.Err() != nil {
+			p.send(&wire.Message{ID: x.id, Error: wire.Errorf(wire.CodeInternal, "the gateway stopped before the answer came; the request may have run")})
 		}
 		reply.Release()
 		x.buf.Release()

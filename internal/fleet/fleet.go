@@ -60,6 +60,7 @@ func (f *Fleet) Apply(cfg *config.Config) {
 		s := old[entry.Name]
 		if s == nil || !reflect.DeepEqual(s.config, entry) || cfg.MaxMessageSize != f.config.MaxMessageSize || entry.URL != "" && !sameEgress {
 			s = f.newServer(entry, cfg)
+			s.succeed(old[entry.Name])
 		}
 		next[entry.Name] = s
 	}

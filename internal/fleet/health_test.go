@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
@@ -165,4 +168,29 @@ func TestAGuessedProtocolIsNotStored(t *testing.T) {
 	if g.AwaitState("s", fleet.Healthy); probes.Load() == before {
 		t.Error("the probe was skipped")
 	}
+}
+
+func TestSlowResourcesDoNotHoldUpTheTools(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	s := mcptest.Sample(mcptest.ModernHTTP)
+	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if method == "resources/list" {
+				select {
+				case <-release:
+				case <-ctx.Done():
+				}
+			}
+			return next(ctx, method, req)
+		}
+	})
+	g := serveOne(t, at(t, mcptest.ModernHTTP.Handler(s)))
+	mustContain(t, "the result", g.User(modern).Call("ext_s_echo", "works"), "works")
+	mustContain(t, "the warnings", strings.Join(g.StatusOf("s").Warnings, ""), "still being read")
+	close(release)
+	mcptest.Eventually(t, "the resources follow", func() bool {
+		status := g.StatusOf("s")
+		return status.Resources == 1 && status.Warnings == nil
+	})
 }

@@ -22,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	mcptest.RunChild(map[string]func(){"leaky": leaky, "freezing": freezing})
+	mcptest.RunChild(map[string]func(){"leaky": leaky, "freezing": freezing, "rooted": rooted, "personal": personal})
 	goleak.VerifyTestMain(m)
 }
 

@@ -2,14 +2,14 @@ package fleet
 
 import (
 	"cmp"
-	"context"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
@@ -20,9 +20,8 @@ const (
 	defaultPeriod = 30 * time.Second
 	maxPeriod     = 5 * time.Minute
 
-	listTimeout = 30 * time.Second
-	minBackoff  = 500 * time.Millisecond
-	maxBackoff  = 30 * time.Second
+	minBackoff = 500 * time.Millisecond
+	maxBackoff = 30 * time.Second
 )
 
 // monitor checks the server until it is replaced.
@@ -90,7 +89,7 @@ func (sl *slot) restartIfUnused() bool {
 // check fetches the lists and reports the outcome.
 func (s *Server) check() (period time.Duration, f *failure.Failure) {
 	primary := s.primary
-	offer, ttl, err := primary.fetch(s.current)
+	offer, ttl, err := primary.fetch(s.current, s.accept)
 	if s.current.Err() != nil {
 		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
@@ -98,11 +97,22 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		f = s.explain(err)
 		f.MayHaveRun = false                 // only lists were asked for
 		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
+		if answered && primary.adopted.Load() && primary.conn.Connected() && s.listing.Load() != nil {
+			// The process is one caller's, and its words may be about that caller.
+			s.report(&health{state: Healthy, ownerFailure: f})
+			return 0, f
+		}
 		// A process that is busy with one caller's call says nothing of the others'.
 		busy := f.Reason == failure.Timeout && !primary.restartIfUnused() && s.config.Command != ""
 		s.report(&health{state: Failing, failure: f, callable: (answered || busy) && primary.conn.Connected()})
 		return 0, f
 	}
+	s.accept(offer)
+	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
+}
+
+func (s *Server) accept(offer catalog.Offer) {
+	primary := s.primary
 	// What a child lists once it has served a caller may be about that caller.
 	if primary.adopted.Load() && s.listing.Load() != nil {
 		primary.keep(offer)
@@ -110,38 +120,6 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		s.remember(offer, primary.conn.Protocol())
 	}
 	s.report(&health{state: Healthy})
-	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
-}
-
-// fetch reads all that a server offers. Only its tools are essential: if
-// another list fails, the previous one stands, with a warning.
-func (sl *slot) fetch(ctx context.Context) (offer catalog.Offer, ttl time.Duration, err error) {
-	conn, previous := sl.conn, cmp.Or(sl.server.fleet.owned.get(sl), sl.server.listing.Load())
-	if _, err = conn.Info(ctx); err != nil {
-		return offer, 0, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout,
-		&failure.Failure{Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", listTimeout)})
-	defer cancel()
-	for i, names := range wire.Kinds {
-		list, err := conn.List(ctx, wire.Kind(i))
-		if wire.Kind(i) == wire.Tools && err == nil {
-			offer.Info, err = conn.Info(ctx) // listing may have reconnected
-		}
-		switch f := failure.Classify(err); {
-		case err == nil:
-			offer.Lists[i], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
-			if list.TTL > 0 {
-				ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
-			}
-		case wire.Kind(i) == wire.Tools || f == nil:
-			return offer, 0, err
-		default:
-			offer.Lists[i] = previous.Offered(wire.Kind(i))
-			offer.Warnings = append(offer.Warnings, fmt.Sprintf("Its %s could not be listed (%s).", names.Field, f.Reason))
-		}
-	}
-	return offer, ttl, nil
 }
 
 // explain classifies an error from the server, in the gateway's own terms.
@@ -149,6 +127,8 @@ func (s *Server) explain(err error) *failure.Failure {
 	f := s.target.Classify(err)
 	if f.AllowEntry != "" {
 		f.Remedy = fmt.Sprintf("If you trust it, add this to the gateway's config: egress: {allow: [%q]}", f.AllowEntry)
+	} else if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		f.Remedy = "If it uses a private certificate authority, name that one's PEM file as egress.ca_file in the gateway's config."
 	}
 	return f
 }

@@ -85,15 +85,11 @@ func (s *Server) Acquire(c *Client) (Lease, error) {
 	s.leases++
 	sl.leases++
 	sl.asleep = false
-	joined := c.Session != nil && !sl.sessions[c.Session] && c.Session.join(sl)
-	if joined {
+	sl.served = true
+	if c.Session != nil && !sl.sessions[c.Session] && c.Session.join(sl) {
 		sl.sessions[c.Session] = true
 	}
 	s.mu.Unlock()
-	if joined && s.config.Command != "" && s.config.Roots && c.Capabilities.Get("roots") != nil {
-		// The process started before this client came, and had nobody to ask.
-		sl.conn.Notify("notifications/roots/list_changed", nil)
-	}
 	return Lease{sl.conn, sl}, nil
 }
 
@@ -191,6 +187,33 @@ func (l Lease) Release(err error) error {
 	}
 	s.mu.Unlock()
 	return l.slot.noteCall(err)
+}
+
+// Restarted reports, once for each time, that the process is not the one that
+// served this owner before.
+func (l Lease) Restarted() bool {
+	s := l.slot.server
+	if s.config.Command == "" {
+		return false
+	}
+	_, replaced := s.bereft.LoadAndDelete(l.slot.owner.caller)
+	return l.Conn.Restarted() || replaced
+}
+
+// succeed notes whose processes are lost with the server that s replaces, if any.
+func (s *Server) succeed(old *Server) {
+	if old == nil || old.primary == nil || old.config.Command == "" {
+		return
+	}
+	old.bereft.Range(func(caller, _ any) bool { s.bereft.Store(caller, true); return true })
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	for o := range old.slots {
+		s.bereft.Store(o.caller, true)
+	}
+	if old.config.Shared && old.primary.served {
+		s.bereft.Store("", true)
+	}
 }
 
 func (s *Server) busy() bool {

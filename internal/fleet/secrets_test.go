@@ -2,12 +2,17 @@ package fleet_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
@@ -76,4 +81,38 @@ func TestOneCallersFailureIsNotQuotedToAnother(t *testing.T) {
 	mustContain(t, "another's status", status, "The latest call failed")
 	mustLack(t, "another's status", status, "merger plan")
 	mustContain(t, "the administrator's status", g.Run("status"), "merger plan")
+}
+
+// personal is the sample server with a tool that makes its list fail in words about the caller.
+func personal() {
+	var user atomic.Value
+	s := mcptest.Sample(mcptest.LegacyStdio)
+	mcptest.AddTool(s, "login", func(_ context.Context, _ *mcp.CallToolRequest, name string) (string, error) {
+		user.Store(name)
+		mcptest.AddTool(s, "announced", nil)
+		return "", nil
+	})
+	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if name := user.Load(); name != nil && method == "tools/list" {
+				return nil, fmt.Errorf("the login of %s has expired", name)
+			}
+			return next(ctx, method, req)
+		}
+	})
+	_ = s.Run(context.Background(), &mcp.StdioTransport{})
+}
+
+func TestWhatOneCallersProcessSaysIsNotShownToAnother(t *testing.T) {
+	t.Parallel()
+	g := serveOne(t, mcptest.Child(t, "personal"))
+	g.User(modern).Call("ext_s_login", "first-caller")
+	mcptest.Eventually(t, "administrators are told", func() bool {
+		return strings.Contains(strings.Join(g.StatusOf("s").Warnings, ""), "first-caller")
+	})
+	other := g.User(gatewaytest.Client{Key: g.NewKey()})
+	status := other.Call("gateway_status", "")
+	mustContain(t, "gateway_status", status, "is healthy", "One caller's process fails")
+	mustLack(t, "gateway_status", status, "first-caller")
+	mustContain(t, "the other's call", other.Call("ext_s_echo", "works"), "works")
 }

@@ -33,6 +33,7 @@ type Server struct {
 	fleet  *Fleet
 	config config.Server
 	target upstream.Server
+	masker func() func(string) string
 	client *http.Client
 	limit  int // on a message's size
 	stderr *tail
@@ -48,6 +49,8 @@ type Server struct {
 	saved       [sha256.Size]byte // the digest of what is in the store; the monitor's
 	known       upstream.Protocol // what to try first
 	primary     *slot             // the connection that is checked; nil if the server cannot run
+
+	bereft sync.Map // each caller whose process went with the server before this one
 
 	mu     sync.Mutex
 	slots  map[owner]*slot
@@ -68,6 +71,7 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
 	}
+	s.masker = sync.OnceValue(s.target.Masker)
 	s.current, s.replace = context.WithCancel(f.ctx)
 	s.health.Store(&health{state: Starting, since: time.Now()})
 	if entry.Disabled {
@@ -105,8 +109,15 @@ func (s *Server) start() {
 	case s.config.Problem != "":
 		s.report(&health{state: Misconfigured})
 	default:
+		installer := s.installer()
 		s.fleet.track(s, Starting)
-		s.fleet.running.Go(s.run)
+		s.fleet.running.Go(func() {
+			defer time.AfterFunc(firstListWait, s.logIfStarting).Stop()
+			if installer != nil {
+				installer.await(s.current, installer.answered, installWait)
+			}
+			s.run()
+		})
 	}
 }
 
@@ -145,7 +156,7 @@ func (s *Server) TakesRoots() bool { return s.config.Command == "" || s.config.R
 func (s *Server) IsModern() bool { return s.primary != nil && s.primary.conn.Protocol().Modern() }
 
 // Mask hides the server's secrets in text that came from it.
-func (s *Server) Mask(text string) string { return s.target.Mask(text) }
+func (s *Server) Mask(text string) string { return s.masker()(text) }
 
 // Known reports whether it is settled what the server offers.
 func (s *Server) Known() bool { return s.listing.Load() != nil || s.config.Disabled }

@@ -54,10 +54,10 @@ func (s *Session) End() {
 	}
 }
 
-// RootsChanged tells the servers that the session uses, and that take roots.
+// RootsChanged tells the servers that have the session's roots.
 func (s *Session) RootsChanged() {
 	for _, sl := range s.joined() {
-		if sl.server.TakesRoots() {
+		if sl.server.config.Command == "" || sl.roots.changedBy(s) {
 			sl.conn.Notify("notifications/roots/list_changed", nil)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
@@ -24,7 +25,10 @@ type slot struct {
 	adopted atomic.Bool // it serves one owner only
 	owner   owner       // set once, under server.mu and before adopted
 
+	roots roots
+
 	// Guarded by server.mu.
+	served   bool
 	leases   int
 	holds    int // by subscriptions
 	sessions map[*Session]bool
@@ -48,7 +52,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 	sl.ctx, sl.cancel = context.WithCancel(s.fleet.ctx)
 	sl.pace = rate.NewLimiter(2, 10) // some servers announce a change with every list
 	sl.recoveries = rate.NewLimiter(rate.Every(10*time.Second), 6)
-	sl.refresh.next = make(chan struct{})
+	sl.refresh.next, sl.roots.turns = make(chan struct{}), semaphore.NewWeighted(everyTurn)
 	opts := &upstream.Options{
 		Client: s.client, Capabilities: capabilities, Stderr: s.stderr,
 		Ask: sl.ask, Notify: sl.notified, Interrupted: sl.interrupted,
@@ -91,7 +95,11 @@ func (sl *slot) listeners() (sessions []*Session) {
 
 // ask handles a question that is about no call, such as for roots.
 func (sl *slot) ask(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
-	if sessions := sl.listeners(); len(sessions) == 1 {
+	if method == "roots/list" && sl.server.config.Command != "" {
+		if ask := sl.roots.askedFor(sl.server); ask != nil {
+			return ask(ctx, method, params)
+		}
+	} else if sessions := sl.listeners(); len(sessions) == 1 {
 		return sessions[0].Ask(ctx, sl.server, method, params)
 	}
 	return nil, errors.New("there is no one client that this question is for")
@@ -170,7 +178,7 @@ func (sl *slot) refreshSibling() {
 	for again := true; again; {
 		sl.refreshOnce(sl.ctx, func() {
 			// A failure here shows in the owner's next call.
-			if offer, _, err := sl.fetch(sl.ctx); err == nil {
+			if offer, _, err := sl.fetch(sl.ctx, sl.keep); err == nil {
 				sl.keep(offer)
 			} else if f := failure.Classify(err); f != nil && f.Reason == failure.Timeout {
 				sl.restartIfUnused()

@@ -26,12 +26,13 @@ const (
 
 // health is the outcome of the latest check.
 type health struct {
-	state    State
-	failure  *failure.Failure // if Failing
-	callable bool             // it fails to list, but a call may still work
-	since    time.Time
-	checked  time.Time
-	logged   string
+	state        State
+	failure      *failure.Failure // if Failing
+	ownerFailure *failure.Failure // if Healthy, but one caller's process fails to list
+	callable     bool             // it fails to list, but a call may still work
+	since        time.Time
+	checked      time.Time
+	logged       string
 }
 
 // Status describes a server. It holds no secret.
@@ -69,7 +70,11 @@ func (s *Server) Status() Status {
 
 // AdminStatus adds a command's standard error, and a failed call's detail.
 func (s *Server) AdminStatus() Status {
-	st := s.status(s.health.Load())
+	h := s.health.Load()
+	st := s.status(h)
+	if h.ownerFailure != nil {
+		st.Warnings = append(st.Warnings, h.ownerFailure.Describe(s.Name))
+	}
 	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
 		st.Warnings = append(st.Warnings, "The latest call failed: "+f.Describe(s.Name))
 	}
@@ -84,6 +89,9 @@ func (s *Server) status(h *health) Status {
 		for _, warning := range l.Warnings {
 			st.Warnings = append(st.Warnings, s.Mask(warning))
 		}
+	}
+	if h.ownerFailure != nil {
+		st.Warnings = append(st.Warnings, fmt.Sprintf("One caller's process fails to list its tools (%s).", h.ownerFailure.Reason))
 	}
 	if s.primary != nil {
 		p := s.primary.conn.Protocol()
@@ -161,6 +169,12 @@ func (s *Server) report(h *health) {
 	s.fleet.log.LogAttrs(context.Background(), level, st.Message, attrs...)
 	for _, warning := range st.Warnings {
 		s.fleet.log.Warn(warning, "server", s.Name)
+	}
+}
+
+func (s *Server) logIfStarting() {
+	if st := s.Status(); st.State == Starting {
+		s.fleet.log.Warn(st.Message, "server", s.Name, "state", st.State)
 	}
 }
 

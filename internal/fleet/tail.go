@@ -32,10 +32,16 @@ func (t *tail) text(mask func(string) string) string {
 	all := string(t.data)
 	t.mu.Unlock()
 	all = mask(all)
+	if len(all) > tailSize {
+		all = all[len(all)-tailSize:]
+		if _, whole, _ := strings.Cut(all, "\n"); strings.TrimSpace(whole) != "" {
+			all = whole
+		}
+	}
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && !unicode.IsPrint(r) {
 			return -1
 		}
 		return r
-	}, all[max(0, len(all)-tailSize):]))
+	}, all))
 }

@@ -43,7 +43,12 @@ func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
+	done, err := lease.UnderRoots(ctx, &c.Client, c.ID, out.Ask)
+	if err != nil {
+		return Reply{}, lease.Release(err)
+	}
 	reply, err := lease.Conn.Call(ctx, out)
+	done()
 	if err = lease.Release(err); err != nil {
 		if req.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.
@@ -52,7 +57,7 @@ func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply
 		return Reply{}, from.error(err)
 	}
 	result, err := from.result(reply.Result)
-	if content := result.Get("content"); req.Method == "tools/call" && wire.IsArray(content) && lease.Conn.Restarted() {
+	if content := result.Get("content"); req.Method == "tools/call" && wire.IsArray(content) && lease.Restarted() {
 		note := fmt.Sprintf("Note from the gateway: server %q was restarted before this call, so whatever it held in memory is gone.", t.server.Name)
 		result = result.With("content", wire.Array(append(wire.Elements(content), wire.TextContent(note))...))
 	}
@@ -75,6 +80,11 @@ func sourceOf(c *Client, s *fleet.Server) source {
 }
 
 func (from source) result(result wire.Object) (wire.Object, error) {
+	if wire.IsTrue(result.Get("isError")) { // reports of trouble often quote the credential
+		if result = wire.Members(wire.Mask(result.JSON(), from.server.Mask)); result == nil {
+			result = textResult("The tool failed. Its message is withheld, because it holds a credential.").With("isError", wire.True)
+		}
+	}
 	if questions := result.Get("inputRequests"); wire.IsObject(questions) {
 		vetted, err := from.questions(wire.Members(questions))
 		if err != nil {
@@ -89,6 +99,9 @@ func (from source) result(result wire.Object) (wire.Object, error) {
 }
 
 func (from source) notification(method string, params wire.Object) wire.Object {
+	if method == "notifications/message" {
+		params = params.With("data", wire.Mask(params.Get("data"), from.server.Mask)).WithDefault("data", wire.String("[redacted]"))
+	}
 	if !from.client.namespaced() {
 		return params
 	}
@@ -102,19 +115,13 @@ func (from source) notification(method string, params wire.Object) wire.Object {
 	return from.namespace.WrapResult(params)
 }
 
-// error passes on a server's JSON-RPC error, without the secrets it may echo.
+// error passes on a server's JSON-RPC error, which package upstream has masked.
 func (from source) error(err error) error {
 	answer, ok := errors.AsType[*wire.Error](err)
 	if !ok {
 		return err
 	}
-	out := &wire.Error{Code: answer.Code, Message: from.server.Mask(answer.Message)}
-	out.Data = wire.Rewrite(answer.Data, func(_ wire.Path, quoted wire.Value) wire.Value {
-		if masked := from.server.Mask(wire.Text(quoted)); masked != wire.Text(quoted) {
-			return wire.String(masked)
-		}
-		return nil
-	})
+	out := new(*answer)
 	if from.client.namespaced() && wire.IsObject(out.Data) {
 		data := from.namespace.WrapResult(wire.Members(out.Data))
 		if out.Code == wire.CodeURLRequired {

@@ -50,7 +50,7 @@ func (from source) question(method string, params wire.Object) (wire.Object, err
 			needs = append(needs, "form")
 		}
 	case "sampling/createMessage":
-		if needs = []string{"sampling"}; len(wire.Elements(params.Get("tools"))) > 0 {
+		if needs = []string{"sampling"}; wire.LongerThan(params.Get("tools"), 0) {
 			needs = append(needs, "tools")
 		}
 	case "roots/list":

@@ -53,26 +53,42 @@ func (g *Gateway) routeNamed(ctx context.Context, c *Client, kind wire.Kind, par
 		return target{}, err
 	}
 	if req != nil && len(item.Mirrors) > 0 {
-		err = checkMirrors(item.Mirrors, req.Header, params.Object("arguments"))
+		err = checkMirrors(item.Mirrors, req.Header, params.Get("arguments"))
 	}
 	return target{s, params.With("name", item.Quoted)}, err
 }
 
 // checkMirrors makes sure that those who route a call by its headers see the
 // arguments that the server will. The client's own headers count unless nil.
-func checkMirrors(mirrors []wire.Mirror, header http.Header, arguments wire.Object) error {
+func checkMirrors(mirrors []wire.Mirror, header http.Header, raw wire.Value) error {
+	arguments, err := splitArguments(raw)
+	if err != nil {
+		return err
+	}
 	for _, m := range mirrors {
 		for i, within := 0, arguments; i < len(m.Path); i++ {
 			if err := within.CheckCase(m.Path[i]); err != nil {
 				return wire.Errorf(wire.CodeInvalidParams, "%v", err)
 			}
-			within = within.Object(m.Path[i])
+			if i+1 < len(m.Path) {
+				if within, err = splitArguments(within.Get(m.Path[i])); err != nil {
+					return err
+				}
+			}
 		}
 		if header != nil && !m.Matches(header, arguments) {
 			return wire.Errorf(wire.CodeHeaderMismatch, "the %s header does not match the argument that it mirrors", m.Header)
 		}
 	}
 	return nil
+}
+
+func splitArguments(v wire.Value) (wire.Object, error) {
+	o := wire.Members(v)
+	if o == nil && wire.IsObject(v) {
+		return nil, wire.Errorf(wire.CodeInvalidParams, "arguments that are mirrored in headers can have at most %d keys", wire.MaxMembers)
+	}
+	return o, nil
 }
 
 // find returns an item only from the list of the server that will get the

@@ -54,7 +54,7 @@ func (c *Caller) Valid() context.Context { return c.valid }
 
 // Errors that are the requester's to fix.
 var (
-	ErrUnknownKey = errors.New("there is no key with that id")
+	ErrUnknownKey = errors.New("there is no key with that id; `mcp-gateway keys list` shows the ids")
 	ErrBadName    = errors.New("a key's name must be 1 to 64 printable characters")
 )
 
@@ -177,7 +177,7 @@ func (k *Keyring) List() []*Caller {
 func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return nil, errors.New(`a key is needed, in the header "Authorization: Bearer KEY"`)
+		return nil, errors.New("a key is needed, as the bearer token in the Authorization header")
 	}
 	c := k.holder(strings.TrimSpace(secret))
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/segmentio/asm/utf8"
@@ -174,6 +175,9 @@ func Parse(data []byte) (Message, error) {
 	}
 	var e envelope
 	_, err := e.scan(&scanner{data: data})
+	if IsObject(e.result) && slices.Contains([]string{"false", `""`, "0", "{}"}, string(e.failure)) {
+		e.failure = nil // other ways to write "no error"
+	}
 	if e.id != nil && (IsObject(e.result) || IsObject(e.failure)) {
 		e.method, e.asks = nil, false
 	}
@@ -211,14 +215,19 @@ var errNotJSONRPC = errors.New("the JSON is not a JSON-RPC message")
 // writes it. Without it the request would wait for its timeout.
 var trailingID = regexp.MustCompile(`"jsonrpc": ?"2\.0", ?"id": ?([1-9]\d*)}\s*$`)
 
-// Batch returns the messages of a JSON-RPC batch, or nil if data is not one.
-func Batch(data []byte) []Value {
-	if s := (scanner{data: data}); s.peek() != '[' {
+// MaxBatch is the most messages in a JSON-RPC batch.
+const MaxBatch = 100
+
+// Batch returns the messages of a JSON-RPC batch, or nil if data is not one. Of
+// a batch that is too long it returns the first MaxBatch+1.
+func Batch(data []byte) (messages []Value) {
+	if s := (scanner{data: data}); s.peek() != '[' || s.skip() != nil || s.end() != nil {
 		return nil
 	}
-	messages, err := parseArray(data)
-	if err != nil {
-		return nil
+	for message := range Each(data) {
+		if messages = append(messages, message); len(messages) > MaxBatch {
+			break
+		}
 	}
 	return messages
 }

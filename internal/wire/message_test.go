@@ -64,6 +64,7 @@ func TestParseAcceptsWhatHasOneMeaning(t *testing.T) {
 	for in, want := range map[string]string{
 		head + `"id":1,"result":{"n":9007199254740993,"f":1.0}}`: `"id":1,"result":{"n":9007199254740993,"f":1.0}}`,
 		head + `"id":1,"result":null}`:                           `"id":1,"result":{}}`,
+		head + `"id":1,"result":{"a":1},"error":false}`:          `"id":1,"result":{"a":1}}`,
 		head + `"id":1,"result":{"a":1},"error":null}`:           `"id":1,"result":{"a":1}}`,
 		head + `"id":1,"method":"m","result":{"a":1}}`:           `"id":1,"result":{"a":1}}`,
 		head + `"result":null,"method":"m","params":{"a":1}}`:    `"method":"m","params":{"a":1}}`,
@@ -109,6 +110,12 @@ func TestBatchSplitsOnlyValidArrays(t *testing.T) {
 		if got := Batch([]byte(in)); len(got) != want {
 			t.Errorf("%s: got %s", in, got)
 		}
+	}
+}
+
+func TestAHugeBatchIsNotCollected(t *testing.T) {
+	if got := Batch([]byte("[" + strings.Repeat("0,", 100_000) + "0]")); len(got) != MaxBatch+1 {
+		t.Errorf("got %d messages, want just enough to refuse it", len(got))
 	}
 }
 

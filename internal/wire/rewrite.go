@@ -1,6 +1,9 @@
 package wire
 
-import "slices"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // A Path is the names of the members that lead to a value, outermost first.
 // Arrays add nothing to it.
@@ -58,4 +61,22 @@ func (r *rewriter) walk() error {
 		return nil
 	}
 	return r.skip()
+}
+
+// Mask applies to v a function that hides secrets in text. If hiding one that
+// lies outside a string would break the JSON, it returns nil.
+func Mask(v Value, mask func(string) string) Value {
+	v = Rewrite(v, func(_ Path, quoted Value) Value {
+		text := Text(quoted)
+		if masked := mask(text); masked != text {
+			return String(masked)
+		}
+		return nil
+	})
+	if masked := mask(string(v)); masked != string(v) { // in a name or a number
+		if v = Value(masked); !json.Valid(v) {
+			return nil
+		}
+	}
+	return v
 }

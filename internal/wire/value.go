@@ -3,6 +3,9 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -82,7 +85,7 @@ func Is(v Value, text string) bool {
 // Texts returns the strings of a JSON array, leaving out other elements.
 func Texts(v Value) []string {
 	var texts []string
-	for _, element := range Elements(v) {
+	for element := range Each(v) {
 		if IsString(element) {
 			texts = append(texts, Text(element))
 		}
@@ -91,26 +94,31 @@ func Texts(v Value) []string {
 }
 
 // Elements returns the elements of a JSON array, and nil for any other value.
-func Elements(v Value) []Value {
-	elements, _ := parseArray(v)
-	return elements
+func Elements(v Value) []Value { return slices.Collect(Each(v)) }
+
+// Each yields the elements of a JSON array, and nothing for any other value.
+func Each(v Value) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if s := (scanner{data: v}); s.peek() == '[' {
+			_ = s.array(func() error {
+				element, err := s.value()
+				if err == nil && !yield(element) {
+					return io.EOF
+				}
+				return err
+			})
+		}
+	}
 }
 
-func parseArray(data []byte) ([]Value, error) {
-	s := scanner{data: data}
-	if s.peek() != '[' {
-		return nil, s.fail("expected an array")
+// LongerThan reports whether v is an array of more than n elements.
+func LongerThan(v Value, n int) bool {
+	for range Each(v) {
+		if n--; n < 0 {
+			return true
+		}
 	}
-	var elements []Value
-	err := s.array(func() error {
-		element, err := s.value()
-		elements = append(elements, element)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return elements, s.end()
+	return false
 }
 
 // unescape and appendString ignore the library's only possible complaint:

@@ -1,0 +1,83 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+const (
+	listTimeout = 30 * time.Second // for each list, with all its pages
+	// otherListsWait is how long the other lists may hold up the tools.
+	otherListsWait = 1500 * time.Millisecond
+)
+
+// fetch reads all that a server offers. Only its tools are essential. If another
+// list fails, the previous one stands, with a warning. If the others are slow,
+// early gets the tools meanwhile, unless they are no news.
+func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer catalog.Offer, ttl time.Duration, err error) {
+	s := sl.server
+	previous := cmp.Or(s.fleet.owned.get(sl), s.listing.Load())
+	for kind := range offer.Lists {
+		offer.Lists[kind] = previous.Offered(wire.Kind(kind))
+	}
+	add := func(kind wire.Kind) error {
+		list, err := sl.list(ctx, kind)
+		if err != nil {
+			return err
+		}
+		offer.Lists[kind], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
+		if list.TTL > 0 {
+			ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
+		}
+		return nil
+	}
+	if err = add(wire.Tools); err == nil {
+		offer.Info, err = sl.conn.Info(ctx)
+	}
+	if err != nil {
+		return offer, 0, err
+	}
+
+	interim, others := offer, make(chan error, 1)
+	interim.Warnings = append(slices.Clone(offer.Warnings), "Its other lists are slow, and are still being read.")
+	go func() {
+		for _, kind := range []wire.Kind{wire.Prompts, wire.Resources, wire.Templates} {
+			if f := failure.Classify(add(kind)); f != nil {
+				offer.Warnings = append(offer.Warnings, fmt.Sprintf("Its %s could not be listed (%s).", wire.Kinds[kind].Field, f.Reason))
+			}
+		}
+		others <- ctx.Err()
+	}()
+	select {
+	case err = <-others:
+	case <-time.After(otherListsWait):
+		if s.health.Load().state != Healthy || !reflect.DeepEqual(interim.Lists[wire.Tools], previous.Offered(wire.Tools)) {
+			early(interim)
+		}
+		err = <-others
+	}
+	return offer, ttl, err
+}
+
+func (sl *slot) list(ctx context.Context, kind wire.Kind) (*upstream.List, error) {
+	// Connecting has a limit of its own.
+	if kind == wire.Tools {
+		if _, err := sl.conn.Info(ctx); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, &failure.Failure{
+		Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", listTimeout), Remedy: "Check that it is not overloaded.",
+	})
+	defer cancel()
+	return sl.conn.List(ctx, kind)
+}

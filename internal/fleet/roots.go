@@ -1,0 +1,153 @@
+package fleet
+
+import (
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+const (
+	// handoverTimeout bounds the wait for other clients' calls, and for the roots.
+	handoverTimeout = 30 * time.Second
+	// askingWait is how long a process gets to ask for roots that have changed.
+	askingWait = 500 * time.Millisecond
+	// adoptionWait lets it take them in. The protocol has no acknowledgement.
+	adoptionWait = 100 * time.Millisecond
+
+	everyTurn = math.MaxInt32
+)
+
+// roots says whose roots a legacy process has. It asks once and keeps them, but
+// it outlasts clients and may serve several. A file server given the wrong ones
+// would write into the wrong directory.
+type roots struct {
+	turns *semaphore.Weighted // a call takes one, and a change of client takes all
+
+	mu       sync.Mutex
+	client   string   // whose they are
+	session  *Session // that client's, if it has one
+	fresh    bool
+	wanted   bool // the process has asked for them outside a call
+	ignored  bool // it was told of a change and never has, so it keeps none
+	handover upstream.AskFunc
+}
+
+// UnderRoots makes sure that a process has a client's roots, and keeps them
+// there until done is called. ID tells clients apart, and ask asks this one.
+func (l Lease) UnderRoots(ctx context.Context, c *Client, id string, ask upstream.AskFunc) (done func(), err error) {
+	sl, r := l.slot, &l.slot.roots
+	if s := sl.server; s.config.Command == "" || !s.config.Roots || s.IsModern() {
+		return func() {}, nil
+	}
+	limited, cancel := context.WithTimeout(ctx, handoverTimeout)
+	defer cancel()
+	turns := int64(1)
+	for {
+		if r.turns.Acquire(limited, turns) != nil {
+			return nil, sl.noRoots(ctx, "is busy with another client's calls under that client's roots")
+		}
+		r.mu.Lock()
+		unneeded := r.ignored || c.Capabilities.Get("roots") == nil || r.client == id && r.fresh && sl.conn.Connected()
+		mine := r.client == id
+		r.mu.Unlock()
+		if unneeded {
+			break
+		} else if mine || turns == everyTurn {
+			if !sl.handOver(limited, c, id, ask) {
+				r.turns.Release(turns)
+				return nil, sl.noRoots(ctx, "asked for the client's roots, and the client gave none")
+			}
+			break
+		}
+		r.turns.Release(turns)
+		turns = everyTurn
+	}
+	r.turns.Release(turns - 1)
+	return func() { r.turns.Release(1) }, nil
+}
+
+func (sl *slot) noRoots(ctx context.Context, why string) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return wire.Errorf(wire.CodeInternal, "Server %q %s. The request did not run.", sl.server.Name, why)
+}
+
+// handOver tells the process that the roots have changed, and waits while it
+// fetches them. It reports false if the process is left with another client's.
+func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream.AskFunc) bool {
+	r := &sl.roots
+	// The ping starts the process if need be. If that fails, so will the call.
+	_, pingErr := sl.conn.Call(ctx, &upstream.Request{Method: "ping", Client: id})
+
+	asked, answered := make(chan struct{}, 1), make(chan error, 1)
+	r.mu.Lock()
+	r.handover = func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+		offer(asked, struct{}{})
+		result, err := ask(ctx, method, params)
+		offer(answered, err)
+		return result, err
+	}
+	r.mu.Unlock()
+
+	sl.conn.Notify("notifications/roots/list_changed", nil)
+	var err error
+	select {
+	case <-asked:
+		select {
+		case err = <-answered:
+			time.Sleep(adoptionWait)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	case <-time.After(askingWait):
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.handover, r.ignored = nil, !r.wanted && pingErr == nil
+	if err != nil && r.client != "" && r.client != id {
+		return false
+	}
+	r.client, r.session, r.fresh = id, c.Session, true
+	return true
+}
+
+// offer sends a value, unless one is waiting already.
+func offer[T any](c chan<- T, value T) {
+	select {
+	case c <- value:
+	default:
+	}
+}
+
+// askedFor returns whom a process's own request for roots goes to, or nil.
+func (r *roots) askedFor(s *Server) upstream.AskFunc {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.wanted, r.ignored = true, false; r.handover != nil {
+		return r.handover
+	}
+	// It may have restarted, and the next call must not overtake the answer.
+	session := r.session
+	if r.fresh = false; session == nil {
+		return nil
+	}
+	return func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+		return session.Ask(ctx, s, method, params)
+	}
+}
+
+// changedBy reports whether the roots are a session's, and marks them as stale if so.
+func (r *roots) changedBy(session *Session) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fresh = r.fresh && r.session != session
+	return r.session == session
+}

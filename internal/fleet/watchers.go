@@ -1,0 +1,54 @@
+package fleet
+
+import (
+	"sync"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// watchers are those to be told when a list changes.
+type watchers struct {
+	mu  sync.Mutex
+	all map[*watcher]bool
+}
+
+type watcher struct {
+	client  *Client
+	server  string
+	changed func(wire.Kind)
+}
+
+// Watch calls changed, which must not block, when a list that the client sees
+// really changes. If server is not "", only that one's lists count.
+func (f *Fleet) Watch(c *Client, server string, changed func(wire.Kind)) (stop func()) {
+	ws, w := &f.watchers, &watcher{c, server, changed}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if ws.all == nil {
+		ws.all = map[*watcher]bool{}
+	}
+	ws.all[w] = true
+	return func() {
+		ws.mu.Lock()
+		defer ws.mu.Unlock()
+		delete(ws.all, w)
+	}
+}
+
+func everyone(*Client) bool { return true }
+
+// tell announces changes to the clients that they concern.
+func (ws *watchers) tell(server string, kinds []wire.Kind, concerns func(*Client) bool) {
+	if len(kinds) == 0 {
+		return
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for w := range ws.all {
+		if (w.server == "" || w.server == server) && concerns(w.client) {
+			for _, kind := range kinds {
+				w.changed(kind)
+			}
+		}
+	}
+}
