@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -59,7 +60,6 @@ type inlineConn struct {
 	host    string
 	limited io.LimitedReader // bounds a response's headers
 	in      *bufio.Reader
-	out     *bufio.Writer
 	socket  syscall.RawConn
 	hangUp  func()
 	reused  bool
@@ -71,7 +71,7 @@ func (p *pool) dialInline(ctx context.Context, req *http.Request) (*inlineConn, 
 	if err != nil {
 		return nil, err
 	}
-	c := &inlineConn{Conn: conn, host: req.URL.Host, limited: io.LimitedReader{R: conn}, out: bufio.NewWriter(conn)}
+	c := &inlineConn{Conn: conn, host: req.URL.Host, limited: io.LimitedReader{R: conn}}
 	c.in, c.hangUp = bufio.NewReader(&c.limited), func() { conn.Close() }
 	if c.socket, err = conn.(syscall.Conn).SyscallConn(); err != nil {
 		conn.Close()
@@ -142,10 +142,21 @@ func (c *inlineConn) send(req *http.Request) (sent bool, err error) {
 		if trace := httptrace.ContextClientTrace(req.Context()); trace != nil && trace.GotConn != nil {
 			trace.GotConn(httptrace.GotConnInfo{Conn: c.Conn, Reused: c.reused})
 		}
-		sent, err = true, cmp.Or(req.Write(c.out), c.out.Flush())
+		sent, err = true, c.write(req)
 		return err != nil || !c.reused
 	})
 	return sent, cmp.Or(err, waitErr)
+}
+
+// requestWriters hold a whole request, so that it leaves in one piece.
+var requestWriters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, maxInlineBody+4<<10) }}
+
+func (c *inlineConn) write(req *http.Request) error {
+	out := requestWriters.Get().(*bufio.Writer)
+	defer requestWriters.Put(out)
+	defer out.Reset(nil)
+	out.Reset(c.Conn)
+	return cmp.Or(req.Write(out), out.Flush())
 }
 
 func (c *inlineConn) receive(req *http.Request) (*http.Response, error) {

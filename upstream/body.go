@@ -11,7 +11,7 @@ import (
 func newBody(m *wire.Message) (io.ReadCloser, int64) {
 	buf := m.Encode("", "")
 	size := int64(len(buf.B))
-	if size < 4096 {
+	if size <= 8<<10 {
 		// net/http knows this type, and writes it together with the headers.
 		defer buf.Release()
 		return io.NopCloser(bytes.NewReader(bytes.Clone(buf.B))), size

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
@@ -57,6 +58,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) err
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
 	}
+	listener = endpoint.Tune(server, listener)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

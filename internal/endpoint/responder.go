@@ -143,6 +143,9 @@ func (out *responder) json(status int, body []byte) {
 		h["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
 	out.w.WriteHeader(status)
+	if out.r != nil {
+		joinWrites(out.r, len(body))
+	}
 	_ = out.write(body)
 }
 

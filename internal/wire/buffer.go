@@ -75,7 +75,9 @@ func ReadAll(r io.Reader, length int64, limit int) (*Buffer, error) {
 	// An announcement alone earns at most 1 MiB.
 	b := NewBuffer(int(min(length+1, 1<<20)))
 	for {
-		b.grow(1)
+		if len(b.B) == cap(b.B) { // and each step, at most four times what has come
+			b.grow(max(1, min(int(length)+1, 4*len(b.B))-len(b.B)))
+		}
 		n, err := r.Read(b.B[len(b.B):cap(b.B)])
 		b.B = b.B[:len(b.B)+n]
 		if len(b.B) > limit {
