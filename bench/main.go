@@ -23,8 +23,8 @@ import (
 
 var (
 	only     = flag.String("run", "", "run only the scenarios that match this regular expression")
-	rounds   = flag.Int("rounds", 5, "rounds of each scenario; the median counts")
-	duration = flag.Duration("round", time.Second, "length of one round")
+	rounds   = flag.Int("rounds", 15, "rounds of each scenario; the median counts")
+	duration = flag.Duration("round", 300*time.Millisecond, "length of one round")
 	binary   = flag.String("binary", "", "gateway to measure, instead of building one")
 )
 

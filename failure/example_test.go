@@ -54,3 +54,13 @@ func ExampleSecrets_Mask() {
 	// starting
 	// logging in with [redacted]
 }
+
+func ExampleSecrets_Masker() {
+	mask := failure.Secrets{"s3cr3t-token"}.Masker()
+	for _, line := range []string{"sending s3cr3t-token", "done"} {
+		fmt.Println(mask(line))
+	}
+	// Output:
+	// sending [redacted]
+	// done
+}
