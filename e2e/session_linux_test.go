@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"testing"
+
+	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
 
 // ownSession makes a process lead a session, which its descendants stay in even
@@ -27,4 +30,18 @@ func sessionMembers(leader int) (pids []int) {
 		}
 	}
 	return pids
+}
+
+func TestAKilledGatewayLeavesNoChild(t *testing.T) {
+	t.Parallel()
+	config := filepath.Join(t.TempDir(), "gateway.yaml")
+	if err := os.WriteFile(config, []byte("mcpServers: {deaf: {command: sleep, args: [600]}}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := start(t, nil, program("mcp-gateway"), "serve", "--config", config, "--data", t.TempDir(), "--listen", "127.0.0.1:0")
+	p.await(t, "the child runs", func() bool { return len(p.family()) == 2 })
+	if err := p.cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	mcptest.Eventually(t, "the child has gone", func() bool { return len(p.family()) == 0 })
 }

@@ -34,6 +34,7 @@ func command(s Server) *exec.Cmd {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.SysProcAttr = ownGroup()
+	endWithParent(cmd.SysProcAttr)
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
@@ -29,7 +30,7 @@ type line struct {
 	written chan error
 }
 
-// grace is how long a child gets to exit at each step of being stopped.
+// grace is how long a child gets to exit.
 const grace = time.Second
 
 func startProcess(l *link) (*process, error) {
@@ -43,7 +44,9 @@ func startProcess(l *link) (*process, error) {
 	defer childStdout.Close()
 	p.stdout, p.cmd.Stdout = stdout, childStdout
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		err = p.cmd.Start()
+		started := make(chan error)
+		l.conn.background.Go(func() { p.run(started) })
+		err = <-started
 	}
 	if err != nil {
 		stdout.Close()
@@ -51,15 +54,23 @@ func startProcess(l *link) (*process, error) {
 	}
 	l.conn.background.Go(p.write)
 	l.conn.background.Go(p.read)
-	l.conn.background.Go(func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
-		close(p.exited)
-		// Its workers may still hold standard output open.
-		if sleep(l.ctx, grace) {
-			l.end(p.farewell())
-		}
-	})
 	return p, nil
+}
+
+// run starts the child and reaps it.
+func (p *process) run(started chan<- error) {
+	runtime.LockOSThread() // so that the thread lasts; see endWithParent
+	defer runtime.UnlockOSThread()
+	err := p.cmd.Start()
+	if started <- err; err != nil {
+		return
+	}
+	_ = p.cmd.Wait() // ProcessState has the outcome
+	close(p.exited)
+	// Its workers may still hold standard output open.
+	if sleep(p.link.ctx, grace) {
+		p.link.end(p.farewell())
+	}
 }
 
 func (p *process) send(ctx context.Context, m *wire.Message, _ *call) error {
@@ -136,18 +147,18 @@ func (p *process) farewell() error {
 // close asks more and more firmly: end of input, then a signal to the whole
 // process group, then a kill. Launchers such as npx leave workers otherwise.
 func (p *process) close() {
-	exits := func() bool {
+	exits := func(within time.Duration) bool {
 		select {
 		case <-p.exited:
 			return true
-		case <-time.After(grace):
+		case <-time.After(within):
 			return false
 		}
 	}
 	p.stdin.Close()
-	if !exits() {
+	if !exits(grace / 2) { // whoever is stopping this process may allow it only a second
 		terminateGroup(p.cmd.Process)
-		exits()
+		exits(grace)
 	}
 	killGroup(p.cmd.Process)
 	<-p.exited

@@ -38,19 +38,28 @@ type roots struct {
 	handover upstream.AskFunc
 }
 
-// UnderRoots makes sure that a process has a client's roots, and keeps them
-// there until done is called. ID tells clients apart, and ask asks this one.
-func (l Lease) UnderRoots(ctx context.Context, c *Client, id string, ask upstream.AskFunc) (done func(), err error) {
-	sl, r := l.slot, &l.slot.roots
-	if s := sl.server; s.config.Command == "" || !s.config.Roots || s.IsModern() {
-		return func() {}, nil
+// Call sends a client's request. A process has that client's roots while it runs.
+func (l Lease) Call(ctx context.Context, c *Client, req *upstream.Request) (*upstream.Reply, error) {
+	// A modern client can be asked only during a request that has rounds.
+	if s := l.slot.server; s.config.Command != "" && s.config.Roots && !s.IsModern() && wire.HasRounds(req.Method) {
+		if err := l.slot.takeTurn(ctx, c, req.Client, req.Ask); err != nil {
+			return nil, err
+		}
+		defer l.slot.roots.turns.Release(1)
 	}
+	return l.Conn.Call(ctx, req)
+}
+
+// takeTurn returns holding one turn, with the client's roots in place. ID tells
+// clients apart, and ask asks this one.
+func (sl *slot) takeTurn(ctx context.Context, c *Client, id string, ask upstream.AskFunc) error {
+	r := &sl.roots
 	limited, cancel := context.WithTimeout(ctx, handoverTimeout)
 	defer cancel()
 	turns := int64(1)
 	for {
 		if r.turns.Acquire(limited, turns) != nil {
-			return nil, sl.noRoots(ctx, "is busy with another client's calls under that client's roots")
+			return sl.noRoots(ctx, "is busy with another client's calls under that client's roots")
 		}
 		r.mu.Lock()
 		unneeded := r.ignored || c.Capabilities.Get("roots") == nil || r.client == id && r.fresh && sl.conn.Connected()
@@ -61,7 +70,7 @@ func (l Lease) UnderRoots(ctx context.Context, c *Client, id string, ask upstrea
 		} else if mine || turns == everyTurn {
 			if !sl.handOver(limited, c, id, ask) {
 				r.turns.Release(turns)
-				return nil, sl.noRoots(ctx, "asked for the client's roots, and the client gave none")
+				return sl.noRoots(ctx, "asked for the client's roots, and the client gave none")
 			}
 			break
 		}
@@ -69,7 +78,7 @@ func (l Lease) UnderRoots(ctx context.Context, c *Client, id string, ask upstrea
 		turns = everyTurn
 	}
 	r.turns.Release(turns - 1)
-	return func() { r.turns.Release(1) }, nil
+	return nil
 }
 
 func (sl *slot) noRoots(ctx context.Context, why string) error {

@@ -43,12 +43,7 @@ func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
-	done, err := lease.UnderRoots(ctx, &c.Client, c.ID, out.Ask)
-	if err != nil {
-		return Reply{}, lease.Release(err)
-	}
-	reply, err := lease.Conn.Call(ctx, out)
-	done()
+	reply, err := lease.Call(ctx, &c.Client, out)
 	if err = lease.Release(err); err != nil {
 		if req.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.
