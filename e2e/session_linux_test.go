@@ -34,11 +34,7 @@ func sessionMembers(leader int) (pids []int) {
 
 func TestAKilledGatewayLeavesNoChild(t *testing.T) {
 	t.Parallel()
-	config := filepath.Join(t.TempDir(), "gateway.yaml")
-	if err := os.WriteFile(config, []byte("mcpServers: {deaf: {command: sleep, args: [600]}}"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	p := start(t, nil, program("mcp-gateway"), "serve", "--config", config, "--data", t.TempDir(), "--listen", "127.0.0.1:0")
+	p := serve(t, writeConfig(t, map[string]entry{"deaf": {Command: "sleep", Args: []string{"600"}}}))
 	p.await(t, "the child runs", func() bool { return len(p.family()) == 2 })
 	if err := p.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)

@@ -15,8 +15,10 @@ import (
 const (
 	// handoverTimeout bounds the wait for other clients' calls, and for the roots.
 	handoverTimeout = 30 * time.Second
-	// askingWait is how long a process gets to ask for roots that have changed.
-	askingWait = 500 * time.Millisecond
+	// How long a process gets to ask for roots that have changed, if it has
+	// never asked for any, and if it has.
+	briefAskingWait = 500 * time.Millisecond
+	askingWait      = 3 * time.Second
 	// adoptionWait lets it take them in. The protocol has no acknowledgement.
 	adoptionWait = 100 * time.Millisecond
 
@@ -34,7 +36,7 @@ type roots struct {
 	session  *Session // that client's, if it has one
 	fresh    bool
 	wanted   bool // the process has asked for them outside a call
-	ignored  bool // it was told of a change and never has, so it keeps none
+	ignored  bool // it did not ask when told of a change, so there is no handing over
 	handover upstream.AskFunc
 }
 
@@ -92,11 +94,18 @@ func (sl *slot) noRoots(ctx context.Context, why string) error {
 // fetches them. It reports false if the process is left with another client's.
 func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream.AskFunc) bool {
 	r := &sl.roots
-	// The ping starts the process if need be. If that fails, so will the call.
-	_, pingErr := sl.conn.Call(ctx, &upstream.Request{Method: "ping", Client: id})
+	ping := func() error {
+		_, err := sl.conn.Call(ctx, &upstream.Request{Method: "ping", Client: id})
+		return err
+	}
+	pingErr := ping() // starts the process if need be; if that fails, so will the call
 
 	asked, answered := make(chan struct{}, 1), make(chan error, 1)
+	wait := briefAskingWait
 	r.mu.Lock()
+	if r.wanted {
+		wait = askingWait
+	}
 	r.handover = func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 		offer(asked, struct{}{})
 		result, err := ask(ctx, method, params)
@@ -107,20 +116,23 @@ func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream
 
 	sl.conn.Notify("notifications/roots/list_changed", nil)
 	var err error
+	ignored := false
 	select {
 	case <-asked:
 		select {
 		case err = <-answered:
+			_ = ping()
 			time.Sleep(adoptionWait)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
-	case <-time.After(askingWait):
+	case <-time.After(wait):
+		ignored = pingErr == nil
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.handover, r.ignored = nil, !r.wanted && pingErr == nil
+	r.handover, r.ignored = nil, ignored
 	if err != nil && r.client != "" && r.client != id {
 		return false
 	}
