@@ -33,6 +33,7 @@ type Endpoint struct {
 	clients  atomic.Int64 // numbers those that have no session
 	sessions sessions
 	waiting  waitingCalls
+	workers  workers
 }
 
 // New returns an endpoint for a gateway.
@@ -40,6 +41,7 @@ func New(g *gateway.Gateway, s *store.Store, v *vault.Vault, log *slog.Logger) *
 	e := &Endpoint{gateway: g, vault: v, log: log}
 	e.alive, e.close = context.WithCancel(context.Background())
 	e.open, e.drain = context.WithCancel(e.alive)
+	e.workers.jobs, e.workers.quit = make(chan func()), e.alive.Done()
 	e.SetMaxMessageSize(wire.DefaultMaxSize)
 	e.sessions = sessions{endpoint: e, store: s, live: map[string]*session{}, perCaller: map[string]int{}}
 	e.janitor.Go(e.sessions.tidy)

@@ -149,7 +149,9 @@ func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(
 func (p *pipe) spawn(id wire.Value, serve func()) bool {
 	select {
 	case p.slots <- struct{}{}:
-		p.running.Go(func() {
+		p.running.Add(1)
+		p.workers.run(func() {
+			defer p.running.Done()
 			serve()
 			<-p.slots
 		})

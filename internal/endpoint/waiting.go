@@ -50,10 +50,10 @@ func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
 	w.ctx, w.cancel = until(x.lifetime, e.alive)
 	req := x.Request
 	req.Notify, req.Ask = w.notify, w.ask
-	go func() {
+	e.workers.run(func() {
 		w.reply, w.err = e.gateway.Handle(w.ctx, &req)
 		close(w.done)
-	}()
+	})
 	return w
 }
 

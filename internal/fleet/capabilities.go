@@ -21,10 +21,10 @@ func EveryCapability(roots bool) wire.Value {
 
 // legacyCapabilities returns those of a client's that a legacy session can use.
 func legacyCapabilities(declared wire.Object) wire.Value {
-	var out wire.Object
+	out := make(wire.Object, 0, 4)
 	for _, name := range []string{"elicitation", "sampling", "roots"} {
 		if v := declared.Get(name); wire.IsObject(v) {
-			out = out.With(name, v)
+			out = append(out, wire.Member{Name: name, Value: v})
 		}
 	}
 	if apps := declared.Object("extensions").Get(wire.ExtensionApps); apps != nil {
