@@ -22,13 +22,13 @@ func (e *Endpoint) serveModern(ctx context.Context, x *exchange) (gateway.Reply,
 	}
 	var reply gateway.Reply
 	var err error
-	switch x.Method {
-	case "server/discover":
+	switch {
+	case x.Method == "server/discover":
 		d := e.gateway.Describe(ctx, x.Client)
 		reply.Result = describe(d).With("supportedVersions", wire.Strings(wire.Versions))
-	case "subscriptions/listen":
+	case x.Method == "subscriptions/listen":
 		reply.Result, err = e.listen(ctx, x)
-	case "tools/call", "prompts/get", "resources/read":
+	case wire.HasRounds(x.Method):
 		reply, err = e.converse(ctx, x)
 	default:
 		x.Ask = refuseQuestions

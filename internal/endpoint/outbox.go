@@ -53,6 +53,11 @@ func (o *outbox) put(m *wire.Message) {
 		o.pop()
 	}
 	o.queue, o.bytes = append(o.queue, q), o.bytes+len(q.params)
+	o.signal()
+}
+
+// signal wakes a reader, if there is one. It needs o.mu.
+func (o *outbox) signal() {
 	select {
 	case o.wake <- struct{}{}:
 	default:
@@ -106,10 +111,7 @@ func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
 			break
 		}
 	}
-	select { // another stream may be waiting for the signal that this one took
-	case o.wake <- struct{}{}:
-	default:
-	}
+	o.signal() // another stream may be waiting for the signal that this one took
 }
 
 // flush sends what is waiting now, on a stream that is about to end.

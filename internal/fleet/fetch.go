@@ -24,6 +24,10 @@ const (
 // list fails, the previous one stands, with a warning. If the others are slow,
 // early gets the tools meanwhile, unless they are no news.
 func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer catalog.Offer, ttl time.Duration, err error) {
+	// Connecting comes first, since it has a limit of its own.
+	if _, err = sl.conn.Info(ctx); err != nil {
+		return offer, 0, err
+	}
 	s := sl.server
 	previous := cmp.Or(s.fleet.owned.get(sl), s.listing.Load())
 	for kind := range offer.Lists {
@@ -41,7 +45,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 		return nil
 	}
 	if err = add(wire.Tools); err == nil {
-		offer.Info, err = sl.conn.Info(ctx)
+		offer.Info, err = sl.conn.Info(ctx) // listing may have reconnected
 	}
 	if err != nil {
 		return offer, 0, err
@@ -69,12 +73,6 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 }
 
 func (sl *slot) list(ctx context.Context, kind wire.Kind) (*upstream.List, error) {
-	// Connecting has a limit of its own.
-	if kind == wire.Tools {
-		if _, err := sl.conn.Info(ctx); err != nil {
-			return nil, err
-		}
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, &failure.Failure{
 		Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", listTimeout), Remedy: "Check that it is not overloaded.",
 	})

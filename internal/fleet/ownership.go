@@ -180,10 +180,7 @@ func (l Lease) Release(err error) error {
 		s.remove(l.slot) // it was opened for a session that had just ended
 	}
 	if s.leases--; s.leases == 0 && s.current.Err() != nil {
-		select {
-		case s.idle <- struct{}{}:
-		default:
-		}
+		trySend(s.idle, struct{}{})
 	}
 	s.mu.Unlock()
 	return l.slot.noteCall(err)

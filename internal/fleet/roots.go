@@ -107,9 +107,9 @@ func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream
 		wait = askingWait
 	}
 	r.handover = func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
-		offer(asked, struct{}{})
+		trySend(asked, struct{}{})
 		result, err := ask(ctx, method, params)
-		offer(answered, err)
+		trySend(answered, err)
 		return result, err
 	}
 	r.mu.Unlock()
@@ -138,14 +138,6 @@ func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream
 	}
 	r.client, r.session, r.fresh = id, c.Session, true
 	return true
-}
-
-// offer sends a value, unless one is waiting already.
-func offer[T any](c chan<- T, value T) {
-	select {
-	case c <- value:
-	default:
-	}
 }
 
 // askedFor returns whom a process's own request for roots goes to, or nil.

@@ -146,10 +146,7 @@ func (sl *slot) scheduleRefresh() {
 // wantRefresh needs sl.refresh.
 func (sl *slot) wantRefresh() {
 	sl.refresh.latest = sl.refresh.next
-	select {
-	case sl.wanted <- struct{}{}:
-	default:
-	}
+	trySend(sl.wanted, struct{}{})
 	if sl != sl.server.primary && !sl.refresh.running {
 		sl.refresh.running = true
 		go sl.refreshSibling()
@@ -188,5 +185,13 @@ func (sl *slot) refreshSibling() {
 		again = len(sl.wanted) > 0 && sl.ctx.Err() == nil
 		sl.refresh.running = again
 		sl.refresh.Unlock()
+	}
+}
+
+// trySend sends a value, unless one is waiting already.
+func trySend[T any](c chan<- T, value T) {
+	select {
+	case c <- value:
+	default:
 	}
 }
