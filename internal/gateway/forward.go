@@ -95,19 +95,28 @@ func (from source) result(result wire.Object) (wire.Object, error) {
 
 func (from source) notification(method string, params wire.Object) wire.Object {
 	if method == "notifications/message" {
-		params = params.With("data", wire.Mask(params.Get("data"), from.server.Mask)).WithDefault("data", wire.String("[redacted]"))
+		return from.logMessage(params)
+	} else if from.client.namespaced() {
+		return from.namespace.WrapResult(params)
+	}
+	return params
+}
+
+func (from source) logMessage(params wire.Object) wire.Object {
+	if data := params.Get("data"); data != nil {
+		if data = wire.Mask(data, from.server.Mask); data == nil {
+			data = wire.String("[redacted]")
+		}
+		params = params.With("data", data)
 	}
 	if !from.client.namespaced() {
 		return params
 	}
-	if method == "notifications/message" {
-		logger := from.server.Name
-		if own := params.Text("logger"); own != "" {
-			logger += "/" + own
-		}
-		return params.With("logger", wire.String(logger))
+	logger := from.server.Name
+	if own := params.Text("logger"); own != "" {
+		logger += "/" + own
 	}
-	return from.namespace.WrapResult(params)
+	return params.With("logger", wire.String(logger))
 }
 
 // error passes on a server's JSON-RPC error, which package upstream has masked.

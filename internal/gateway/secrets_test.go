@@ -48,3 +48,12 @@ func TestMirroredArgumentsWithTooManyKeysAreRefused(t *testing.T) {
 	g := gatewaytest.Start(t, Servers{"s": {URL: mcptest.Listen(t, canned)}}.YAML())
 	g.Peer(legacy, `{}`).Call("tools/call", run.With("arguments", jsonf(`{%s"region":"eu"}`, &keys))).WantError(t, wire.CodeInvalidParams, "at most")
 }
+
+func TestALogMessageWithNullDataIsNotTakenForASecret(t *testing.T) {
+	t.Parallel()
+	g := start(t, mcptest.LegacyHTTP, Script{Run: func(c *Call) JSON {
+		c.Notify("notifications/message", `{"level":"error","data":null}`)
+		return `{"content":[]}`
+	}})
+	g.Peer(legacy, `{}`).Start("tools/call", run).Until("notifications/message").Want(t, "params data", "null")
+}
