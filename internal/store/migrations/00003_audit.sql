@@ -1,0 +1,3 @@
+-- +goose Up
+
+CREATE TABLE audit (id INTEGER PRIMARY KEY, workspace TEXT NOT NULL, at INTEGER NOT NULL, body BLOB NOT NULL);
