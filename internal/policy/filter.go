@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+const redacted = "[redacted]"
+
+func compilePattern(text string) (*regexp.Regexp, error) {
+	tree, err := syntax.Parse(text, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	if matchesEmpty(tree) {
+		return nil, errors.New("can match empty text; make it require at least one character")
+	}
+	return regexp.Compile(text)
+}
+
+// matchesEmpty also finds patterns such as \b, which do so only beside other text.
+func matchesEmpty(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
+		return false
+	case syntax.OpConcat:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !matchesEmpty(sub) })
+	case syntax.OpAlternate, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, matchesEmpty)
+	case syntax.OpRepeat:
+		return re.Min == 0 || matchesEmpty(re.Sub[0])
+	}
+	return true
+}
+
+// Filters are pattern rules. Each sees the original text, so order is irrelevant.
+type Filters []*rule
+
+func (f Filters) selecting(p *probe) (selected Filters) {
+	for _, c := range f {
+		if c.fit(p) != no {
+			selected = append(selected, c)
+		}
+	}
+	return selected
+}
+
+// Apply filters JSON from a server: a result, an error or a notification's
+// params. It returns v itself, a redacted copy, or else nil and a refusal.
+func (f Filters) Apply(v wire.Value) (out wire.Value, denied *Decision) {
+	return f.apply(v, inProtocol, nil)
+}
+
+var (
+	redactors = sync.Pool{New: func() any { return new(redactor) }}
+	lenient   = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+)
+
+func (f Filters) apply(v wire.Value, at place, steps *trace) (wire.Value, *Decision) {
+	if len(f) == 0 || len(v) == 0 {
+		return v, nil
+	}
+	r := redactors.Get().(*redactor)
+	defer func() {
+		r.dec.Reset(new(bytes.Buffer))
+		r.ahead.Reset(new(bytes.Buffer))
+		r.in, r.out, r.copied, r.found = nil, nil, 0, nil
+		redactors.Put(r)
+	}()
+	r.filters, r.in, r.last = f, v, f[0]
+	r.dec.Reset(bytes.NewBuffer(v), lenient...)
+	if err := r.walk(at); err != nil {
+		subject := "the result"
+		if at == inArguments {
+			subject = "the arguments"
+		}
+		if !errors.Is(err, errFound) && !errors.Is(err, errCollision) {
+			err = errUnreadable
+		}
+		steps.add(r.last.Name, true, err.Error())
+		d := r.last.decision(Deny, r.last.sentence("blocked "+subject+": "+err.Error()))
+		return nil, &d
+	}
+	for _, c := range f {
+		if slices.Contains(r.found, c) {
+			steps.add(c.Name, true, "its pattern was found and redacted")
+		} else {
+			steps.add(c.Name, false, "its pattern was not found")
+		}
+	}
+	if r.out == nil {
+		return v, nil
+	}
+	return append(r.out, v[r.copied:]...), nil
+}
+
+var (
+	errFound      = errors.New("its pattern was found")
+	errCollision  = errors.New("redacting would make two keys the same")
+	errUnreadable = errors.New("the JSON is invalid")
+)
