@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 )
@@ -63,4 +64,21 @@ func ExampleSecrets_Masker() {
 	// Output:
 	// sending [redacted]
 	// done
+}
+
+func ExampleSpellings() {
+	for _, spelling := range failure.Spellings("open sesame") {
+		if strings.HasPrefix(spelling, "open") {
+			fmt.Println(spelling)
+		}
+	}
+	// Output:
+	// open sesame
+	// open%20sesame
+	// open+sesame
+}
+
+func ExampleSpans() {
+	fmt.Println(failure.Spans("GET /?q=open+sesame", failure.Spellings("open sesame")))
+	// Output: [[8 19]]
 }

@@ -37,13 +37,23 @@ func (s Secrets) spellings() spellings {
 	var all spellings
 	for _, secret := range s {
 		for _, part := range parts(secret) {
-			if len(part) >= minSecret {
-				for _, escaped := range escapes(part) {
-					all = append(all, escaped, oneLine(escaped))
-				}
-				all = append(all, base64s(part)...)
-			}
+			all = append(all, Spellings(part)...)
 		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Spellings returns value as it is and in its URL-escaped, JSON-escaped and
+// base64 forms, or nothing if it is shorter than six bytes. Unlike [Secrets], it
+// does not take the value apart.
+func Spellings(value string) []string {
+	if len(value) < minSecret {
+		return nil
+	}
+	all := base64s(value)
+	for _, escaped := range escapes(value) {
+		all = append(all, escaped, oneLine(escaped))
 	}
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(s string) bool { return len(s) < minSecret })
@@ -119,12 +129,12 @@ func base64s(s string) []string {
 	return all
 }
 
-// mask hides every byte that is part of any spelling, so that a secret which
-// overlaps or contains another leaves nothing behind.
-func (known spellings) mask(text string) string {
+// Spans returns the start and end of each place where text holds one of the
+// spellings, ordered by start. They may overlap.
+func Spans(text string, spellings []string) [][2]int {
 	var spans [][2]int
-	for _, spelling := range known {
-		for from := 0; ; from++ {
+	for _, spelling := range spellings {
+		for from := 0; from < len(text); from++ {
 			i := strings.Index(text[from:], spelling)
 			if i < 0 {
 				break
@@ -134,10 +144,15 @@ func (known spellings) mask(text string) string {
 		}
 	}
 	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	return spans
+}
 
+// mask hides every byte that is part of any spelling, so that a secret which
+// overlaps or contains another leaves nothing behind.
+func (known spellings) mask(text string) string {
 	var b strings.Builder
 	done := 0
-	for _, span := range spans {
+	for _, span := range Spans(text, known) {
 		if span[0] >= done {
 			b.WriteString(text[done:span[0]] + redacted)
 			done = span[0]

@@ -46,7 +46,8 @@ func (f *file) resolve(e entry) resolved {
 		s.StartTimeout = cmp.Or(e.StartTimeout, defaultCommandStart)
 		x.resolveCommand(&s, e)
 	}
-	s.Secrets = x.secrets.sorted()
+	s.Credentials = secrets(x.credentials).sorted()
+	s.Secrets = append(x.secrets, s.Credentials...).sorted()
 	if err := cmp.Or(e.fault, x.problem()); err != nil {
 		s.Header, s.Args, s.Env, s.Dir = nil, nil, nil, "" // nothing half expanded gets out
 		if !s.Disabled {
@@ -59,11 +60,12 @@ func (f *file) resolve(e entry) resolved {
 // An expansion gives values to the templates of one server.
 type expansion struct {
 	*file
-	fromFile map[string]string // the envFile, which goes before the environment
-	secrets  secrets
-	missing  []string
-	size     int
-	err      error
+	fromFile    map[string]string // the envFile, which goes before the environment
+	secrets     secrets
+	credentials credentials
+	missing     []string
+	size        int
+	err         error
 }
 
 func (x *expansion) resolveURL(s *Server, e entry) {
@@ -73,6 +75,7 @@ func (x *expansion) resolveURL(s *Server, e entry) {
 		} else {
 			s.URL = url
 			x.secrets.addNamed("", url)
+			x.credentials.add("", url, 0)
 		}
 	} else if x.missing == nil {
 		x.err = cmp.Or(x.err, errors.New("its URL is empty"))
@@ -87,6 +90,7 @@ func (x *expansion) resolveURL(s *Server, e entry) {
 			s.Header = http.Header{}
 		}
 		s.Header.Set(name, value)
+		x.credentials.add(name, value, 0)
 		if name != "Accept" && name != "Content-Type" && name != "User-Agent" {
 			x.secrets.addCredential(value)
 		}
@@ -102,6 +106,7 @@ func (x *expansion) resolveCommand(s *Server, e entry) {
 		s.Args = append(s.Args, x.expand(arg))
 	}
 	x.secrets.addArguments(s.Args)
+	x.credentials.addArguments("", s.Args, 0)
 	if len(x.fromFile)+len(e.Env) > 0 {
 		s.Env = map[string]string{}
 	}
@@ -111,6 +116,8 @@ func (x *expansion) resolveCommand(s *Server, e entry) {
 	}
 	for name, value := range s.Env {
 		x.secrets.addNamed(name, value)
+		x.secrets.addLongWords(value)
+		x.credentials.add(name, value, 0)
 	}
 }
 
@@ -144,6 +151,9 @@ func (x *expansion) lookup(name string) string {
 	}
 	if !slices.Contains(placeVariables, name) {
 		x.secrets.addCredential(strings.TrimSpace(value))
+	}
+	if roleOf(name) == secretRole { // any other is judged by where it is put
+		x.credentials.add(name, value, 0)
 	}
 	return value
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,6 +46,18 @@ func (s *secrets) addNamed(name, value string) {
 	for key, values := range u.Query() {
 		if secretName.MatchString(key) {
 			*s = append(*s, values[0], url.QueryEscape(values[0]))
+		}
+	}
+}
+
+var longWord = regexp.MustCompile(`[^\s"',;]{16,}`)
+
+// addLongWords adds the long words of a command's variable, other than paths
+// and URLs. In a log, hiding too much costs less than missing a key.
+func (s *secrets) addLongWords(value string) {
+	for _, word := range longWord.FindAllString(value, -1) {
+		if !filepath.IsAbs(value) && !strings.Contains(word, "://") {
+			*s = append(*s, word)
 		}
 	}
 }

@@ -48,6 +48,9 @@ type Server struct {
 
 	// Secrets are the values to keep out of logs and errors, longest first.
 	Secrets []string
+	// Credentials are the Secrets that grant access, and so are masked even in
+	// a successful result.
+	Credentials []string
 	// Problem says why this server cannot start, and holds no secret. A
 	// disabled server has none.
 	Problem string

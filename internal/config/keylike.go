@@ -1,0 +1,73 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A role is what a name says about its value.
+type role int
+
+const (
+	unknownRole role = iota
+	publicRole       // TENANT_ID, KEY_FILE: no credential, even if it is random
+	hintRole         // AUTH, PASSWORD_REPLICA: a credential, unless it reads as a setting
+	secretRole       // API_KEY
+)
+
+const secretWords = `(_|api|access|secret|private|license|app|auth)key|token|secret|passw(or)?d|passphrase|_(pass|pwd|pw|pat|sig|jwt|bearer)|authorization|cookie|credentials?|signature`
+
+var (
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])|[^A-Za-z0-9]`)
+
+	// These read a name as _lower_case_words. The first that fits decides.
+	roles = []struct {
+		name *regexp.Regexp
+		role role
+	}{
+		{regexp.MustCompile(`(_session_?id|sessid|_sid|_secret_id)$`), hintRole},
+		{regexp.MustCompile(`_(public|publishable|project|space|issue|partition|sort|primary|cache|idempotency)_key$|^_+(no|use|enable|disable|skip|require|max)_`), publicRole},
+		{regexp.MustCompile(`(` + secretWords + `)(_?\d+)?$`), secretRole},
+		{regexp.MustCompile(`_(id|uuid|arn|sha\d*|commit|ref|digest|version|tenant|account|project|workspace|org|organization|database|bucket|` +
+			`name|user|username|email|file|path|dir|host|domain|region|model|tool|type|method|algorithm|scope|header_name)s?$|sha256$`), publicRole},
+		{regexp.MustCompile(`(` + secretWords + `)_|_auth$`), hintRole},
+	}
+
+	keyPrefix = regexp.MustCompile(`^([sr]k[_-]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|eyJ|hf_|ntn_|sbp_|whsec_)[\w.-]*[A-Za-z0-9]{16}[\w.-]*$`)
+	keyShape  = regexp.MustCompile(`^[\w.~+/=|-]*[A-Za-z0-9]{10}[\w.~+/=|-]*$`)
+	syllables = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
+)
+
+func roleOf(name string) role {
+	words := "_" + strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2"))
+	for _, r := range roles {
+		if r.name.MatchString(words) {
+			return r.role
+		}
+	}
+	return unknownRole
+}
+
+// looksRandom tells a generated key from a name that a person chose: it is
+// long, often switches between digits and cases, and is mostly not words.
+func looksRandom(s string) bool {
+	if len(s) < 16 || !keyShape.MatchString(s) {
+		return false
+	}
+	var size, switches, inWords, end int
+	for _, at := range syllables.FindAllStringIndex(s, -1) {
+		piece := s[at[0]:at[1]]
+		if size += len(piece); at[0] == end && end > 0 {
+			switches++
+		}
+		vowels := 0
+		for _, vowel := range "aeiouy" {
+			vowels += strings.Count(strings.ToLower(piece), string(vowel))
+		}
+		if len(piece) > 1 && vowels*4 >= len(piece) {
+			inWords += len(piece)
+		}
+		end = at[1]
+	}
+	return keyPrefix.MatchString(s) || switches >= 4 && switches*8 >= size && inWords*5 < size*3
+}
