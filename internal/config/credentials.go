@@ -6,18 +6,22 @@ import (
 	"encoding/json"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // maxNesting bounds values within values, such as a URL in JSON in an option.
-const maxNesting = 8
+const maxNesting = 6
 
 var (
-	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|api-?key|key|ssws|oauth) +(\S+)$`)
-	userinfo   = regexp.MustCompile(`^(?:[\w+.:-]+://)?([^\s:/]*):([^\s/]+)@[\w\[/]`) // also MySQL's user:password@tcp(host)
-	urlPieces  = regexp.MustCompile(`^(?:[\w+.:-]+://)(?:([^\s/]*)@)?[^\s/?#;]*([^\s?#;]*)[?#;]?(.*)`)
-	filePath   = regexp.MustCompile(`^(~|\.\.?|[A-Za-z]:)?[/\\]`)
-	pemLine    = regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)
+	authScheme = regexp.MustCompile(`(?i)^([\w-]*bearer|basic|[\w-]*token|bot|[\w-]*key|ssws|oauth) +(\S+)$`)
+	// Login, path and parameters. url.Parse refuses many DSNs, such as those
+	// with several hosts or with a slash in the password.
+	urlPieces = regexp.MustCompile(`^[\w+.:-]+://(?:([^\s/:?#\[]*(?::[^\s/]*|:\d*[^\s/\d][^\s@]*)?)@)?[^\s/?#;]*([^\s?#;]*)[?#;]?(.*)`)
+	// A DSN without a scheme, such as user:password@tcp(host)/db.
+	userinfo = regexp.MustCompile(`^([^\s:/]*):([^\s/]+)@(?:\w*\(|[\w.-]*/|[\w.-]+:\d+(?:/|$))`)
+	filePath = regexp.MustCompile(`^(~|\.\.?|[A-Za-z]:)?[/\\].*[/\\.]|^[\w./\\-]+\.(json|pem|key|p8|p12|txt|ya?ml)$`)
+	pemLine  = regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)
 	// A development password such as "postgres" is also a word in results.
 	plainWord = regexp.MustCompile(`^([A-Z]?[a-z]{0,10}|[A-Z]{0,10}|\d{0,7})$`)
 	// What says how to authenticate, such as "azure-cli", "oauth2" or "3600s".
@@ -35,14 +39,10 @@ func (c *credentials) add(name, value string, depth int) {
 		return
 	}
 	role := roleOf(name)
-	var members map[string]json.RawMessage
+	var tree any
 	switch scheme := authScheme.FindStringSubmatch(value); {
-	case value[0] == '{' && json.Unmarshal([]byte(value), &members) == nil:
-		for name, member := range members {
-			text := string(member)
-			_ = json.Unmarshal(member, &text) // any other value stays JSON
-			c.add(name, text, depth)
-		}
+	case (value[0] == '{' || value[0] == '[') && json.Unmarshal([]byte(value), &tree) == nil:
+		c.addJSON(name, tree, depth)
 	case strings.Contains(value, "-----BEGIN "):
 		if strings.Contains(value, "PRIVATE KEY") {
 			*c = append(*c, pemLine.FindAllString(strings.ReplaceAll(value, `\n`, "\n"), -1)...)
@@ -57,12 +57,27 @@ func (c *credentials) add(name, value string, depth int) {
 	case urlPieces.MatchString(value):
 		c.addURL(value, depth)
 	case filePath.MatchString(value) && (role != secretRole || strings.ContainsAny(value, `.\_- `) || !looksRandom(value)):
-		// One base64 key in 64 begins with a slash, and is no path.
+		// A path is no credential, but one base64 key in 64 begins with a slash.
 	case role == secretRole, role == hintRole && !setting.MatchString(value):
 		c.addSecret(value, name+"="+value)
 		fallthrough
 	default:
 		c.addPieces(name, value, depth)
+	}
+}
+
+func (c *credentials) addJSON(name string, tree any, depth int) {
+	switch tree := tree.(type) {
+	case string:
+		c.add(name, tree, depth)
+	case []any:
+		for _, element := range tree {
+			c.addJSON(name, element, depth)
+		}
+	case map[string]any:
+		for name, member := range tree {
+			c.addJSON(name, member, depth)
+		}
 	}
 }
 
@@ -103,7 +118,7 @@ func (c *credentials) addURL(value string, depth int) {
 		name = segment
 	}
 	for _, pair := range strings.FieldsFunc(m[3], func(r rune) bool { return strings.ContainsRune("&;# ", r) }) {
-		c.addArguments("", []string{pair, unescaped(pair)}, depth)
+		c.addArguments("", slices.Compact([]string{pair, unescaped(pair)}), depth)
 	}
 }
 

@@ -25,20 +25,24 @@ var (
 		name *regexp.Regexp
 		role role
 	}{
-		{regexp.MustCompile(`(_session_?id|sessid|_sid|_secret_id)$`), hintRole},
+		{regexp.MustCompile(`(_session(_?id)?|sessid|_sid|_secret_id)$`), hintRole},
 		{regexp.MustCompile(`_(public|publishable|project|space|issue|partition|sort|primary|cache|idempotency)_key$|^_+(no|use|enable|disable|skip|require|max)_`), publicRole},
 		{regexp.MustCompile(`(` + secretWords + `)(_?\d+)?$`), secretRole},
 		{regexp.MustCompile(`_(id|uuid|arn|sha\d*|commit|ref|digest|version|tenant|account|project|workspace|org|organization|database|bucket|` +
-			`name|user|username|email|file|path|dir|host|domain|region|model|tool|type|method|algorithm|scope|header_name)s?$|sha256$`), publicRole},
+			`name|user|username|email|file|path|dir|host|domain|region|model|tool|type|method|algorithm|scope|address|prefix|vault|audience|issuer)s?$|sha256$`), publicRole},
 		{regexp.MustCompile(`(` + secretWords + `)_|_auth$`), hintRole},
 	}
 
 	keyPrefix = regexp.MustCompile(`^([sr]k[_-]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|eyJ|hf_|ntn_|sbp_|whsec_)[\w.-]*[A-Za-z0-9]{16}[\w.-]*$`)
 	keyShape  = regexp.MustCompile(`^[\w.~+/=|-]*[A-Za-z0-9]{10}[\w.~+/=|-]*$`)
+	oneCase   = regexp.MustCompile(`[a-z0-9]{24}|[A-Z0-9]{24}`) // too long to read without breaks
 	syllables = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
 )
 
 func roleOf(name string) role {
+	if name == "" {
+		return unknownRole
+	}
 	words := "_" + strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2"))
 	for _, r := range roles {
 		if r.name.MatchString(words) {
@@ -69,5 +73,6 @@ func looksRandom(s string) bool {
 		}
 		end = at[1]
 	}
-	return keyPrefix.MatchString(s) || switches >= 4 && switches*8 >= size && inWords*5 < size*3
+	return keyPrefix.MatchString(s) || switches >= 8 && switches*3 > size ||
+		switches >= 4 && (oneCase.MatchString(s) || switches*8 >= size && inWords*3 < size*2)
 }

@@ -74,7 +74,7 @@ func newFilter(spellings, credentials []string) *filter {
 // get one layer, and only in a bare credential.
 func forms(char string, bare bool) []string {
 	all, backslashes := []string{char}, 1<<maxLayers-1
-	if c := char[0]; c|0x20-'a' < 26 || c-'0' < 10 || strings.Contains("-._%", char) {
+	if c := char[0]; c|0x20-'a' < 26 || c-'0' < 10 || strings.ContainsAny(char, "-._%") {
 		if backslashes = 1; !bare {
 			return all
 		}
