@@ -113,6 +113,9 @@ func (a *Access) firstMatch(p *probe, arguments wire.Value, steps *trace) Decisi
 		// Otherwise a crafted name could turn a later deny into a confirmation.
 		steps.add(c.Name, true, "selects one reading of the name, so a stricter rule may still decide")
 	}
+	if e != nil {
+		e.release()
+	}
 	return d
 }
 

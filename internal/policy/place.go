@@ -2,6 +2,7 @@ package policy
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -15,6 +16,7 @@ const (
 	inProtocol               // a result, params, or a structure in them
 	inBlock                  // a content block
 	inResource               // a resource's contents
+	inMeta                   // _meta, which is mostly the server's own
 	inRequests               // inputRequests, whose keys the client must send back
 	atHandle                 // an opaque string or a number
 	atNumber
@@ -22,14 +24,16 @@ const (
 	atBase64
 )
 
+const relatedTask = "io.modelcontextprotocol/related-task"
+
 // protocolMembers says what the members of the protocol's own objects hold.
 var protocolMembers = func() map[string]place {
 	members := map[string]place{}
 	for at, names := range map[place][]string{
 		inArguments: {"structuredContent", "text", "data", "blob", "uri", "name", "title", "description", "message",
 			"statusMessage", "isError", "values", "hasMore", "logger", "requestedSchema", "url", "systemPrompt", "input"},
-		inProtocol: {"messages", "task", "result", "error", "params", "completion", "annotations", "_meta",
-			"io.modelcontextprotocol/related-task"},
+		inProtocol: {"messages", "task", "result", "error", "params", "completion", "annotations", relatedTask},
+		inMeta:     {"_meta"},
 		inBlock:    {"content"},
 		inResource: {"contents", "resource"},
 		inRequests: {"inputRequests"},
@@ -51,6 +55,7 @@ func (p place) member(name []byte, media bool) (at place, fixed bool) {
 	switch {
 	case p == inRequests:
 		return inProtocol, true
+	case p == inMeta && slices.Contains([]string{wire.MetaProgressToken, wire.MetaSubscriptionID, relatedTask}, string(name)):
 	case p != inProtocol && p != inBlock && p != inResource:
 		return inArguments, false
 	case media && string(name) == "data", p == inResource && string(name) == "blob":

@@ -85,9 +85,12 @@ func (r *Reach) May(t Target) bool {
 			continue
 		}
 		if c.when != nil {
-			if met, err := newEvaluation(r.who, &t, nil).test(c.when); err != nil {
+			e := newEvaluation(r.who, &t, nil)
+			met, err := e.test(c.when)
+			if e.release(); err != nil {
 				return false
-			} else if !met {
+			}
+			if !met {
 				continue
 			}
 		}

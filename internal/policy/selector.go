@@ -21,12 +21,29 @@ type Selector struct {
 
 func (s Selector) check() error {
 	for i, glob := range s.Servers {
-		if strings.Trim(glob, "abcdefghijklmnopqrstuvwxyz0123456789-*") != "" {
-			return invalid.Field(fmt.Sprintf("servers[%d]", i), "can match no server, whose names hold only a-z, 0-9 and -")
+		if err := checkServer("servers", i, glob); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(checkList("servers", s.Servers), checkList("tools", s.Tools),
-		checkList("prompts", s.Prompts), checkList("resources", s.Resources))
+	return cmp.Or(checkList("servers", s.Servers), checkNames("tools", s.Tools),
+		checkNames("prompts", s.Prompts), checkList("resources", s.Resources))
+}
+
+func checkNames(field string, globs []string) error {
+	for i, g := range newNameGlobs(globs) {
+		if err := checkServer(field, i, g.server); err != nil {
+			return err
+		}
+	}
+	return checkList(field, globs)
+}
+
+// checkServer catches a deny rule for "GitHub", which would silently deny nothing.
+func checkServer(field string, i int, glob string) error {
+	if strings.Trim(glob, "abcdefghijklmnopqrstuvwxyz0123456789-*") != "" {
+		return invalid.Field(fmt.Sprintf("%s[%d]", field, i), "can match no server, whose names hold only a-z, 0-9 and -")
+	}
+	return nil
 }
 
 // A Target is what a request would use.
@@ -60,82 +77,6 @@ func HintsOf(annotations wire.Value) Hints {
 	}
 	readOnly := hint("readOnlyHint", false)
 	return Hints{readOnly, hint("destructiveHint", !readOnly), hint("idempotentHint", readOnly), hint("openWorldHint", true)}
-}
-
-// Match reports whether name fits pattern, in which * stands for any text.
-func Match(pattern, name string) bool {
-	piece, pattern, wild := strings.Cut(pattern, "*")
-	if !wild {
-		return name == piece
-	}
-	name, ok := strings.CutPrefix(name, piece)
-	for ok {
-		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
-			return strings.HasSuffix(name, piece)
-		}
-		_, name, ok = strings.Cut(name, piece)
-	}
-	return false
-}
-
-func matchAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, name) })
-}
-
-// A fit says how well a target matches. Servers choose their names and interpret
-// their URIs, so some match only on one reading. That is enough to restrict a
-// request, and never enough to admit it.
-type fit int
-
-const (
-	no fit = iota
-	maybe
-	surely
-)
-
-// exposedPrefix starts every namespaced name.
-const exposedPrefix = "ext_"
-
-// A nameGlob matches tools or prompts.
-type nameGlob struct {
-	text         string
-	server, name string // if it has the form server/name
-	exposed      bool
-}
-
-func newNameGlobs(texts []string) (globs []nameGlob) {
-	for _, text := range texts {
-		if server, name, ok := strings.Cut(text, "/"); ok && server != "" {
-			globs = append(globs, nameGlob{text: text, server: server, name: name})
-		} else {
-			globs = append(globs, nameGlob{text: text, exposed: strings.HasPrefix(text, exposedPrefix)})
-		}
-	}
-	return globs
-}
-
-func (g *nameGlob) fit(t *Target) fit {
-	switch {
-	case g.server != "" && Match(g.server, t.Server) && Match(g.name, t.Name), g.exposed && Match(g.text, t.Exposed):
-		return surely
-	case g.exposed && g.touches(t.Server) && Match(g.text, exposedPrefix+t.Server+"_"+t.Name):
-		return maybe // the exposed name was cut or respelled
-	case !Match(g.text, t.Name):
-		return no
-	case g.server != "" || g.exposed:
-		return maybe // its own name looks like another server's
-	}
-	return surely
-}
-
-// touches is false if the glob surely fits nothing on the server.
-func (g *nameGlob) touches(server string) bool {
-	if g.exposed {
-		start, _, _ := strings.Cut(g.text[len(exposedPrefix):], "*")
-		start, _, whole := strings.Cut(start, "_")
-		return start == server || !whole && strings.HasPrefix(server, start)
-	}
-	return g.server == "" || Match(g.server, server)
 }
 
 // A selection is a Selector and annotations, ready to match.
