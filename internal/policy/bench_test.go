@@ -49,7 +49,7 @@ func BenchmarkDecide(b *testing.B) {
 }
 
 func BenchmarkRedact(b *testing.B) {
-	for name, pattern := range map[string]string{"key": `sk_live_\\w+`, "card": `\\b\\d{13,16}\\b`} {
+	for name, pattern := range map[string]string{"key": `sk_live_\\w+`, "email": `[\\w.+-]+@[\\w-]+\\.[\\w.]+`, "card": `\\b\\d{13,16}\\b`} {
 		f := access(b, `{"action":"redact","pattern":"`+pattern+`"}`).Results(refund)
 		for _, size := range []int{64, 256 << 10, 2560 << 10} {
 			result := wire.Value(`{"content":[` + string(wire.TextContent(string(refundOf(size)))) + `]}`)

@@ -3,8 +3,6 @@ package policy
 import (
 	"bytes"
 	"errors"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"sync"
 
@@ -14,32 +12,6 @@ import (
 )
 
 const redacted = "[redacted]"
-
-func compilePattern(text string) (*regexp.Regexp, error) {
-	tree, err := syntax.Parse(text, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	if matchesEmpty(tree) {
-		return nil, errors.New("can match empty text; make it require at least one character")
-	}
-	return regexp.Compile(text)
-}
-
-// matchesEmpty also finds patterns such as \b, which do so only beside other text.
-func matchesEmpty(re *syntax.Regexp) bool {
-	switch re.Op {
-	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
-		return false
-	case syntax.OpConcat:
-		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !matchesEmpty(sub) })
-	case syntax.OpAlternate, syntax.OpCapture, syntax.OpPlus:
-		return slices.ContainsFunc(re.Sub, matchesEmpty)
-	case syntax.OpRepeat:
-		return re.Min == 0 || matchesEmpty(re.Sub[0])
-	}
-	return true
-}
 
 // Filters are pattern rules. Each sees the original text, so order is irrelevant.
 type Filters []*rule

@@ -119,11 +119,28 @@ func FuzzRedactionAgreesWithDecoding(f *testing.F) {
 			t.Fatalf("the result became %q", result)
 		}
 		var collided bool
-		want := slowRedact(decode(data), a.arguments[0].pattern, &collided)
+		want := slowRedact(decode(data), a.arguments[0].pattern.re, &collided)
 		switch d := a.Decide(refund, data); {
 		case d.Action == Deny && strings.Contains(d.Reason, errCollision.Error()): // also of keys that were the same before
 		case collided || d.Action != Allow || !json.Valid(d.Arguments) || !reflect.DeepEqual(decode(d.Arguments), want):
 			t.Fatalf("got %s %q, want %v", d.Action, d.Arguments, want)
+		}
+	})
+}
+
+func FuzzSkippingFindsWhatRegexpFinds(f *testing.F) {
+	for _, source := range []string{`\b\d{3,4}\b`, `(?i)task`, `^ab|b$`, `(?m)^a+$`, `\Ba[^ ]?`, `é+|1 ?2`, `a.c`, `\x{fffd}1`} {
+		f.Add(source, []byte("ab 123 a1234é12345 TAſ\u212a\naa\na c\xff1 1 2 ba b"))
+	}
+	f.Fuzz(func(t *testing.T, source string, text []byte) {
+		p, err := compilePattern(source)
+		if err != nil {
+			return
+		}
+		for _, n := range []int{1, -1} {
+			if got, want := p.find(text, n), p.re.FindAllIndex(text, n); !reflect.DeepEqual(got, want) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
 		}
 	})
 }

@@ -168,7 +168,7 @@ func TestNoSpellingOfAURIGetsPastAGlob(t *testing.T) {
 		"file:///srv/%2573ecret/a": false, "file:///srv//secret/a": false, "file:///srv/./secret/a": false,
 		`file:///srv\secret\a`: false, "file:/srv/secret/a": false, "file://localhost/srv/secret/a": false,
 		"file:///srv/x/../secret/a": false, "file:///srv/x%2Fy/../secret/a": false, "file:///../srv/secret/a": false,
-		"file:///srv/x/.\t./secret/a": false, " file:///srv/secret/a": false, "file:///srv/secret": false,
+		"file:///srv/x/.\t./secret/a": false, "%20file:///srv/secret/a": false, "file:///srv/secret": false,
 		"a:b.key?x": false, "a:b.key#x": false, "a:b.key/": false, "https://h/cafe\u0301": false,
 		"file:///srv/secrets/a": true, "file:///srv/a/../b": true, "file:///srv/100%/a": true, "a:b.keys": true,
 	} {

@@ -105,11 +105,11 @@ func (r *redactor) inspect(raw, text []byte) ([]byte, error) {
 	var spans [][]int
 	for _, c := range r.filters {
 		if c.Action == Deny {
-			if c.pattern.Match(text) {
+			if c.pattern.find(text, 1) != nil {
 				r.last = c
 				return nil, errFound
 			}
-		} else if found := c.pattern.FindAllIndex(text, -1); found != nil {
+		} else if found := c.pattern.find(text, -1); found != nil {
 			spans, r.last = append(spans, found...), c
 			if !slices.Contains(r.found, c) {
 				r.found = append(r.found, c)

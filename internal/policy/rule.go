@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -145,7 +144,7 @@ type rule struct {
 	Rule
 	selection
 	when    *condition
-	pattern *regexp.Regexp
+	pattern *pattern
 	reason  string
 }
 
