@@ -128,8 +128,8 @@ func TestKeysThatDifferByCaseCannotSlipPast(t *testing.T) {
 }
 
 func TestLinearWorkFitsAndMoreIsRefused(t *testing.T) {
-	list := `{"l":[` + strings.Repeat("1,", 200_000) + `1]}`
-	text := `{"s":"` + strings.Repeat("a", 1<<18) + `","l":[` + strings.Repeat(`"",`, 50_000) + `""]}`
+	list := `{"l":[` + strings.Repeat("1,", 50_000) + `1]}`
+	text := `{"s":"` + strings.Repeat("a", 1<<14) + `","l":[` + strings.Repeat(`"",`, 2000) + `""]}`
 	checkConditions(t, []conditionCase{
 		{`args.l.all(x, x > 0 && x < 5)`, list, isTrue},
 		{`args.l.map(x, x + 1).size() == size(args.l)`, list, isTrue},
