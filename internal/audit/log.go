@@ -1,183 +1,123 @@
 // Package audit keeps the record of who called what, and who allowed it.
+//
+// A commit costs as much as several calls, so calls share one: it appends a
+// single row to a journal, with their records and the outcomes of earlier calls.
+// Now and then the journal is folded into each workspace's blocks and indexed in
+// bulk. A reader takes the journal whole, and finds the rest through the index.
+// Any number of processes may do all of this to one store.
 package audit
 
 import (
-	"context"
-	"encoding/json"
-	"iter"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"log/slog"
-	"runtime"
-	"slices"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
 // A Log writes and reads the audit records of one store.
 type Log struct {
-	store *store.Store
-	jobs  chan job
-	once  sync.Once
-	done  chan struct{}
+	tables  *store.Audit
+	vault   *vault.Vault
+	name    string         // as a writer
+	writers *store.Writers // nil if it could not join them
+	queue   *queue
+	close   func() error
 }
 
-type job struct {
-	run  func(*store.Tx) error
-	done chan error
-}
-
-// An Entry is a call whose outcome is still to come.
-type Entry struct {
-	log    *Log
-	record *Record
-}
-
-// Open starts a log.
-func Open(s *store.Store, _ *slog.Logger) *Log {
-	l := &Log{store: s, jobs: make(chan job, 4096), done: make(chan struct{})}
-	go func() {
-		defer close(l.done)
-		for first := range l.jobs {
-			if first.run == nil {
-				return
-			}
-			runtime.Gosched()
-			group, last := []job{first}, false
-			for range len(l.jobs) {
-				if j := <-l.jobs; j.run != nil {
-					group = append(group, j)
-				} else {
-					last = true
-				}
-			}
-			err := s.Write(context.Background(), func(tx *store.Tx) error {
-				for _, j := range group {
-					if err := j.run(tx); err != nil {
-						return err
-					}
-				}
-				return nil
-			})
-			for _, j := range group {
-				j.done <- err
-			}
-			if last {
-				return
-			}
+// Open starts a log. Close it before the store.
+func Open(s *store.Store, log *slog.Logger) *Log {
+	l := &Log{tables: s.Audit(), vault: s.Vault, name: rand.Text()[:10]}
+	if writers, err := s.JoinWriters(l.name); err != nil {
+		log.Warn("the audit log cannot tell other processes' running calls from lost ones", "error", err)
+	} else {
+		l.writers = writers
+	}
+	l.queue = startQueue(l.tables, log)
+	l.close = sync.OnceValue(func() error {
+		err := errors.Join(l.queue.close(), l.tables.Close())
+		if l.writers != nil {
+			err = errors.Join(err, l.writers.Leave())
 		}
-	}()
+		return err
+	})
 	return l
 }
 
-// Close commits every outcome still queued.
-func (l *Log) Close() error {
-	l.once.Do(func() { l.jobs <- job{} })
-	<-l.done
-	return nil
+// Close commits every outcome still queued. A call that has not ended reads as
+// unknown from then on.
+func (l *Log) Close() error { return l.close() }
+
+// An Entry is a call whose outcome is still to come. The zero Entry records nothing.
+type Entry struct {
+	queue     *queue
+	id        int64
+	workspace string
+	began     time.Time
 }
 
-// Begin records a call that is about to be sent.
+// Begin records a call that is about to be sent, and returns once the record is
+// on disk. After an error the call must be refused. It keeps no part of r.
 func (l *Log) Begin(r *Record) (Entry, error) {
-	c := *r
-	c.Outcome, c.Arguments = Running, slices.Clone(r.Arguments)
-	return Entry{l, &c}, l.Add(&c)
-}
-
-// End records the call's outcome.
-func (e Entry) End(o Outcome, detail string, responseBytes int) {
-	r := e.record
-	r.Outcome, r.Detail, r.ResponseBytes, r.DurationMS = o, detail, responseBytes, time.Since(r.Time).Seconds()*1000
-	e.log.jobs <- job{func(tx *store.Tx) error { return e.log.AddWithin(tx, r) }, make(chan error, 1)}
-}
-
-// Add records an event that is over.
-func (l *Log) Add(r *Record) error {
-	j := job{func(tx *store.Tx) error { return l.AddWithin(tx, r) }, make(chan error, 1)}
-	l.jobs <- j
-	select {
-	case err := <-j.done:
-		return err
-	case <-l.done:
-		return context.Canceled
+	var ending [32]byte
+	now := time.Now()
+	id, err := l.commit(r, now, appendEnding(ending[:0], Running, l.name, 0, 0), true)
+	if err != nil {
+		return Entry{}, err
 	}
+	return Entry{l.queue, id, r.Workspace, now}, nil
+}
+
+// End records the call's outcome, without waiting for the disk. Call it once.
+func (e Entry) End(o Outcome, detail string, responseBytes int) {
+	if e.queue != nil {
+		var ending [128]byte
+		e.queue.end(e.id, e.workspace, appendEnding(ending[:0], o, detail, time.Since(e.began), responseBytes))
+	}
+}
+
+// Add records an event that is over, and returns once the record is on disk.
+func (l *Log) Add(r *Record) error {
+	_, err := l.commit(r, time.Now(), r.ending(), false)
+	return err
 }
 
 // AddWithin records a change in the transaction that makes it.
 func (l *Log) AddWithin(tx *store.Tx, r *Record) error {
-	if r.Time.IsZero() {
-		r.Time = time.Now()
-	}
-	body, err := json.Marshal(r)
-	if err == nil {
-		r.ID, err = tx.SaveAudit(r.ID, r.Workspace, r.Time, body)
-	}
-	return err
+	body := appendEntry(nil, 0, r.Workspace, l.head(nil, r, time.Now()), r.ending())
+	l.queue.wrote(len(body))
+	return tx.AppendAudit(body)
 }
 
-// Search returns a page of records, newest first.
-func (l *Log) Search(ctx context.Context, workspace string, f Filter, before int64, limit int) (page []Record, next int64, err error) {
-	for r, err := range l.Each(ctx, workspace, f) {
-		if err != nil {
-			return nil, 0, err
-		}
-		if before == 0 || r.ID < before {
-			page = append(page, *r)
-		}
+func (l *Log) commit(r *Record, now time.Time, ending []byte, call bool) (int64, error) {
+	var head [256]byte
+	id, err := l.queue.add(r.Workspace, l.head(head[:0], r, now), ending, call)
+	if err != nil {
+		return 0, fmt.Errorf("write the audit log: %w", err)
 	}
-	slices.Reverse(page)
-	if len(page) > limit {
-		return page[:limit], page[limit-1].ID, nil
-	}
-	return page, 0, nil
+	return id, nil
 }
 
-// Each yields records, oldest first.
-func (l *Log) Each(ctx context.Context, workspace string, f Filter) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		rows, err := l.store.Audit(ctx, workspace)
-		if err != nil {
-			yield(nil, err)
-		}
-		is := func(want, got string) bool { return want == "" || want == got }
-		for _, row := range rows {
-			var r Record
-			err := json.Unmarshal(row.Body, &r)
-			r.ID = row.ID
-			if is(f.Action, r.Action) && is(f.Caller, r.Caller) && is(f.Key, r.Key) && is(f.Server, r.Server) && is(f.Tool, r.Tool) &&
-				is(f.Decision, r.Decision) && is(string(f.Outcome), string(r.Outcome)) && !r.Time.Before(f.Since) &&
-				(f.Until.IsZero() || r.Time.Before(f.Until)) && !yield(&r, err) {
-				return
-			}
-		}
+func (l *Log) head(b []byte, r *Record, at time.Time) []byte {
+	if !r.Time.IsZero() {
+		at = r.Time
 	}
+	return appendHead(b, r, at, l.seal(r.Workspace, r.Arguments))
 }
 
-// Follow yields the last records, and then each new one.
-func (l *Log) Follow(ctx context.Context, workspace string, f Filter, backlog int) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		var last int64
-		if _, next, _ := l.Search(ctx, workspace, f, 0, backlog+1); next > 0 {
-			last = next
-		}
-		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-			for r, err := range l.Each(ctx, workspace, f) {
-				if err == nil && r.ID <= last {
-					continue
-				}
-				if !yield(r, err) || err != nil {
-					return
-				}
-				last = r.ID
-			}
-			if !yield(nil, nil) {
-				return
-			}
-		}
-	}
+func (r *Record) ending() []byte {
+	return appendEnding(nil, r.Outcome, r.Detail, time.Duration(math.Round(r.DurationMS*float64(time.Millisecond))), r.ResponseBytes)
 }
 
-// Prune deletes the records from before a time.
-func (l *Log) Prune(ctx context.Context, workspace string, before time.Time) (deleted int, err error) {
-	return l.store.PruneAudit(ctx, workspace, before)
+// alive says of each writer whether it is alive.
+func (l *Log) alive() map[string]bool {
+	if l.writers == nil {
+		return map[string]bool{l.name: true}
+	}
+	return l.writers.Alive()
 }

@@ -24,7 +24,7 @@ const (
 
 // A Record is one event: a call, a read, a refusal or an administrative change.
 type Record struct {
-	ID            int64           `json:"id" doc:"Rises with each record of the workspace. It is also the paging cursor."`
+	ID            int64           `json:"id" doc:"Rises with each record, with gaps. It is also the paging cursor."`
 	Time          time.Time       `json:"time" doc:"When it began."`
 	Workspace     string          `json:"workspace,omitempty" doc:"Absent for an event of the whole gateway."`
 	Action        string          `json:"action" doc:"An MCP method, such as tools/call, or an administrative change, such as key.create."`
@@ -42,12 +42,4 @@ type Record struct {
 	RequestBytes  int             `json:"request_bytes,omitempty"`
 	ResponseBytes int             `json:"response_bytes,omitempty"`
 	Arguments     json.RawMessage `json:"arguments,omitempty" doc:"The call's arguments, kept only when asked for."`
-}
-
-// A Filter selects the records that match all of its fields exactly. An empty
-// field matches every record. Since is inclusive and Until is exclusive.
-type Filter struct {
-	Action, Caller, Key, Server, Tool, Decision string
-	Outcome                                     Outcome
-	Since, Until                                time.Time
 }
