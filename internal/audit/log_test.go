@@ -146,12 +146,16 @@ func TestALockedStoreRefusesCallsAndRecovers(t *testing.T) {
 	l := open(t, dir)
 	lock, err := openDatabase(t, dir).Begin()
 	must(t, err)
-	if _, err := l.Begin(&Record{Tool: "refused"}); err == nil || !strings.Contains(err.Error(), "locked") {
-		t.Errorf("Begin: %v", err)
+	for _, tool := range []string{"waited", "turned away"} {
+		if _, err := l.Begin(&Record{Tool: tool}); !errors.Is(err, errLocked) {
+			t.Errorf("Begin: %v", err)
+		}
 	}
+	expect(t, l, Filter{}, "")
 	must(t, lock.Rollback())
+	eventually(t, "the late record says refused", func() bool { return len(collect(t, l, "", Filter{Outcome: Refused})) == 1 })
 	begin(t, l, Record{Tool: "after"})
-	expect(t, l, Filter{}, "after:running ")
+	expect(t, l, Filter{}, "waited:refused after:running ")
 }
 
 func TestAChangeAndItsRecordStandOrFallTogether(t *testing.T) {

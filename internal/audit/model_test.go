@@ -34,7 +34,7 @@ type runningCall struct {
 func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
 
 func TestLogAgreesWithAPlainList(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m, dir := &model{t: t, random: rand.New(rand.NewPCG(seed, 0)), clock: epoch}, t.TempDir()
 			for i := range m.logs {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"modernc.org/sqlite"
 )
 
 // Audit reads the audit tables and appends to the journal. No method holds a
@@ -52,6 +54,8 @@ type Posting struct {
 
 // Audit returns the audit tables. Close them before the store.
 func (s *Store) Audit() *Audit {
+	// As durable as fsync, and cheaper, since it leaves out the file's timestamps.
+	sqlite.Fdatasync(true) //nolint:errcheck // a system without it keeps fsync
 	return &Audit{auditQueries{&prepared{on: s.readers}}, s, &prepared{on: s.db}}
 }
 
