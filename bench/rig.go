@@ -57,7 +57,7 @@ func (r *rig) startProxy(s scenario) (*forwarder, error) {
 	return r.start(s, exec.Command(r.self, "proxy", r.upstream+s.server))
 }
 
-// startGateway runs the gateway as it ships: default settings, and a key.
+// startGateway runs the gateway as it ships: default settings, a key and 20 rules.
 func (r *rig) startGateway(s scenario) (*forwarder, error) {
 	dir, err := os.MkdirTemp(r.dir, "")
 	if err != nil {
@@ -68,7 +68,7 @@ func (r *rig) startGateway(s scenario) (*forwarder, error) {
 		entry = fmt.Sprintf(`{command: %q, args: [child, %q]}`, r.self, strconv.Itoa(r.ours))
 	}
 	path := filepath.Join(dir, "config.yaml")
-	if err := os.WriteFile(path, []byte("mcpServers:\n  bench: "+entry+"\n"), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("mcpServers:\n  bench: "+entry+"\n"+rules()), 0o600); err != nil {
 		return nil, err
 	}
 	args := []string{"serve", "--listen", "127.0.0.1:0"}

@@ -1,131 +1,144 @@
-// Package api is the REST interface for administrators.
+// Package api carries package admin's operations over HTTP, and describes them
+// in OpenAPI. It has no logic of its own.
 package api
 
 import (
-	"errors"
+	"context"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
+	"sync"
 
-	"github.com/go-json-experiment/json"
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
-// Workspace is the path under which the routes lie.
-const Workspace = "/api/v1/workspaces/default"
+// Prefix is the path under which the routes lie.
+const Prefix = "/api/v1"
 
-// An API serves one gateway's administration.
-type API struct {
-	Fleet *fleet.Fleet
-	Keys  *identity.Keyring
-	Log   *slog.Logger
+const maxBody = 4 << 20
 
-	// ConfigError says why the config file's latest edit was not applied, or is "".
-	ConfigError func() string
+type server struct {
+	huma.API
+	open    context.Context
+	service *admin.Service
+	log     *slog.Logger
 }
 
-// The bodies of requests and answers.
-type (
-	// Servers answers GET /servers.
-	Servers struct {
-		Servers     []fleet.Status `json:"servers"`
-		ConfigError string         `json:"config_error,omitempty"`
+// Handler serves the API. Its endless streams end with open.
+func Handler(open context.Context, service *admin.Service, log *slog.Logger) http.Handler {
+	// Built on first use, so that a gateway that only forwards does not hold the schemas.
+	routes := sync.OnceValue(func() http.Handler {
+		config := huma.DefaultConfig(version.Name, version.String())
+		config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = Prefix+"/openapi", "", "", nil
+		config.RejectUnknownQueryParameters = true // or a mistyped filter would match everything
+		config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
+		config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer", Description: "An administrator's key."}}
+		config.Security = []map[string][]string{{"key": {}}}
+		mux := http.NewServeMux()
+		s := &server{humago.New(mux, config), open, service, log}
+		s.gatewayRoutes()
+		s.serverRoutes()
+		s.accessRoutes()
+		s.policyRoutes()
+		s.decisionRoutes()
+		s.auditRoutes()
+		return mux
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Every body is JSON, also when curl calls it a form. No browser sends a key by itself.
+		r.Header.Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		routes().ServeHTTP(w, r)
+	})
+}
+
+// A door turns a caller into the access that some routes need, or refuses it.
+type door[Access any] struct {
+	prefix string
+	who    string
+	params []*huma.Param
+	admit  func(ctx huma.Context, service *admin.Service, c *identity.Caller) (Access, error)
+}
+
+var (
+	anyAdmin = door[*identity.Caller]{
+		who:   "For any administrator.",
+		admit: func(_ huma.Context, _ *admin.Service, c *identity.Caller) (*identity.Caller, error) { return c, nil },
 	}
-	// Keys answers GET /keys.
-	Keys struct {
-		Keys []*identity.Caller `json:"keys"`
+	root = door[*admin.Root]{
+		who: "For gateway administrators.",
+		admit: func(ctx huma.Context, service *admin.Service, c *identity.Caller) (*admin.Root, error) {
+			return service.Root(c, ctx.Operation().OperationID)
+		},
 	}
-	// KeyRequest is the body of POST /keys.
-	KeyRequest struct {
-		Name string `json:"name"`
-	}
-	// NewKey answers POST /keys. It is the only time that the key is shown.
-	NewKey struct {
-		ID  string `json:"id"`
-		Key string `json:"key"`
-	}
-	// A Problem is the body of every error, as in RFC 9457.
-	Problem struct {
-		Status int    `json:"status"`
-		Detail string `json:"detail"`
+	scope = door[*admin.Scope]{
+		prefix: "/workspaces/{ws}", who: "For administrators of the workspace or of the gateway.",
+		params: []*huma.Param{{Name: "ws", In: "path", Required: true, Description: "The workspace.", Schema: &huma.Schema{Type: "string"}}},
+		admit: func(ctx huma.Context, service *admin.Service, c *identity.Caller) (*admin.Scope, error) {
+			return service.In(c, ctx.Param("ws"), ctx.Operation().OperationID)
+		},
 	}
 )
 
-func (p *Problem) Error() string { return p.Detail }
+type accessKey struct{}
 
-// Register adds the routes to a mux.
-func (a *API) Register(mux *http.ServeMux) {
-	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET " + Workspace + "/servers":      a.listServers,
-		"GET " + Workspace + "/keys":         a.listKeys,
-		"POST " + Workspace + "/keys":        a.createKey,
-		"DELETE " + Workspace + "/keys/{id}": a.revokeKey,
-	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if _, err := a.Keys.Authenticate(r, identity.Admin); err != nil {
-				w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
-				a.fail(w, &Problem{http.StatusUnauthorized, err.Error()})
-			} else if err := handle(w, r); err != nil {
-				a.fail(w, err)
+// A route is a method and path, the operation's ID, and what it does.
+type route struct {
+	pattern, id, summary string
+	status               int // if not 200, or 204 for no body
+	responses            map[string]*huma.Response
+}
+
+// register adds a route. Its door comes before all else, even reading the body.
+func register[Access, In, Out any](s *server, d door[Access], r route, handle func(context.Context, Access, *In) (*Out, error)) {
+	method, path, _ := strings.Cut(r.pattern, " ")
+	tag, _, _ := strings.Cut(r.id, ".")
+	huma.Register(s.API, huma.Operation{
+		Method: method, Path: Prefix + d.prefix + path, OperationID: r.id, Summary: r.summary, Description: d.who, Tags: []string{tag},
+		DefaultStatus: r.status, Responses: r.responses, Parameters: slices.Clone(d.params), MaxBodyBytes: maxBody, BodyReadTimeout: -1,
+		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+			request, _ := humago.Unwrap(ctx)
+			caller, err := s.service.Authenticate(request, identity.Admin)
+			if err != nil {
+				ctx.SetHeader("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
+				_ = huma.WriteErr(s.API, ctx, http.StatusUnauthorized, err.Error())
+			} else if access, err := d.admit(ctx, s.service, caller); err != nil {
+				p := s.problem(ctx.Context(), err)
+				_ = huma.WriteErr(s.API, ctx, p.Status, p.Detail)
+			} else {
+				next(huma.WithValue(ctx, accessKey{}, access))
 			}
-		})
-	}
+		}},
+	}, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, ctx.Value(accessKey{}).(Access), in)
+		if err != nil {
+			return nil, s.problem(ctx, err)
+		}
+		return out, nil
+	})
 }
 
-func (a *API) fail(w http.ResponseWriter, err error) {
-	p, ok := errors.AsType[*Problem](err)
-	switch {
-	case ok:
-	case errors.Is(err, identity.ErrBadName):
-		p = &Problem{http.StatusBadRequest, "name: " + err.Error()}
-	case errors.Is(err, identity.ErrUnknownKey):
-		p = &Problem{http.StatusNotFound, err.Error()}
-	default:
-		a.Log.Error("an API request failed", "error", err)
-		p = &Problem{http.StatusInternalServerError, "the request failed; the gateway's log says why"}
+// The usual shapes of a route's input and output.
+type (
+	none        struct{}
+	body[T any] struct{ Body T }
+	named       struct {
+		Name string `path:"name"`
 	}
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(p.Status)
-	_ = json.MarshalWrite(w, p)
-}
-
-func reply[Body any](w http.ResponseWriter, status int, body Body) error {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	return json.MarshalWrite(w, body)
-}
-
-func (a *API) listServers(w http.ResponseWriter, r *http.Request) error {
-	a.Fleet.Settle(r.Context())
-	body := Servers{ConfigError: a.ConfigError()}
-	for _, s := range a.Fleet.Servers() {
-		body.Servers = append(body.Servers, s.AdminStatus())
+	namedBody[T any] struct {
+		Name string `path:"name"`
+		Body T
 	}
-	return reply(w, http.StatusOK, body)
-}
-
-func (a *API) listKeys(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, Keys{a.Keys.List()})
-}
-
-func (a *API) createKey(w http.ResponseWriter, r *http.Request) error {
-	var req KeyRequest
-	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, 64<<10), &req, json.RejectUnknownMembers(true)); err != nil {
-		return &Problem{http.StatusBadRequest, `the body must be like {"name":"laptop"}: ` + err.Error()}
+	byID struct {
+		ID string `path:"id"`
 	}
-	caller, secret, err := a.Keys.Issue(r.Context(), req.Name, identity.Client)
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusCreated, NewKey{caller.ID, secret})
-}
+)
 
-func (a *API) revokeKey(w http.ResponseWriter, r *http.Request) error {
-	if err := a.Keys.Revoke(r.Context(), r.PathValue("id")); err != nil {
-		return err
-	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
-}
+func answer[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }

@@ -5,18 +5,20 @@ package app
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
-	"github.com/mcpgateway/mcp-gateway/internal/fleet"
-	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 )
 
 // Options say what to run.
@@ -24,21 +26,20 @@ type Options struct {
 	Config config.Source
 	// ConfigOptional lets the file be missing, and come later.
 	ConfigOptional bool
-	// Local means that the only client is the user who wrote the file, so its
-	// roots may reach every command.
+	// Local means that the only client is the user who wrote the file. So only the
+	// default workspace runs, and the client's roots may reach every command.
 	Local bool
 	Data  string
 	Log   *slog.Logger
 }
 
-// An App is a running gateway.
+// An App is a gateway.
 type App struct {
-	Fleet    *fleet.Fleet
-	Endpoint *endpoint.Endpoint
-	Keys     *identity.Keyring
+	Registry *workspace.Registry
+	Admin    *admin.Service
 
 	opts        Options
-	store       *store.Store
+	endpoint    *endpoint.Endpoint
 	gate        atomic.Pointer[endpoint.Gate]
 	configError atomic.Pointer[string]
 	stop        context.CancelFunc
@@ -53,55 +54,67 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	a := &App{opts: opts, stop: func() {}}
-	if a.store, err = store.Open(ctx, opts.Data); err != nil {
+	s, err := store.Open(ctx, opts.Data)
+	if err != nil {
 		return nil, nil, err
 	}
-	if a.Keys, err = identity.Load(ctx, a.store); err != nil {
-		a.store.Close()
-		return nil, nil, err
+	a, records := &App{opts: opts, stop: func() {}}, audit.Open(s, opts.Log)
+	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log); err != nil {
+		return nil, nil, errors.Join(err, records.Close(), s.Close())
 	}
-	a.Fleet = fleet.New(a.store, opts.Log)
-	a.Endpoint = endpoint.New(gateway.New(a.Fleet), a.store, a.store.Vault, opts.Log)
+	a.Admin = &admin.Service{Registry: a.Registry, ConfigError: a.ConfigError}
+	a.endpoint = endpoint.New(s, opts.Log)
 	return a, cfg, nil
 }
 
 // Start starts the servers in the background, and follows the file's edits.
-func (a *App) Start(cfg *config.Config) {
-	a.apply(cfg)
-	var ctx context.Context
+func (a *App) Start(ctx context.Context, cfg *config.Config) error {
+	serves := func(workspace string) bool { return !a.opts.Local || workspace == identity.DefaultWorkspace }
+	if err := a.Registry.Start(ctx, a.adapt(cfg), serves); err != nil {
+		return err
+	}
+	a.configure(cfg)
 	ctx, a.stop = context.WithCancel(context.Background())
 	a.watching.Go(func() {
 		a.opts.Config.Watch(ctx, func(edited *config.Config, err error) {
+			if err == nil && a.configError.Load() == nil && edited.Equal(cfg) {
+				return
+			} else if err == nil {
+				a.opts.Log.Info("config reloaded", "servers", len(edited.Servers))
+				err = a.Registry.Declare(ctx, a.adapt(edited))
+			}
 			if err != nil {
 				a.configError.Store(new(err.Error()))
 				a.opts.Log.Error("the config was not reloaded, and the running one stays", "error", err)
 				return
 			}
-			if recovered := a.configError.Swap(nil) != nil; recovered || !edited.Equal(cfg) {
-				a.opts.Log.Info("config reloaded", "servers", len(edited.Servers))
-				cfg = edited
-				a.apply(cfg)
-			}
+			cfg = edited
+			a.configure(cfg)
+			a.configError.Store(nil)
 		})
 	})
+	return nil
 }
 
-func (a *App) apply(cfg *config.Config) {
+func (a *App) adapt(cfg *config.Config) *config.Config {
+	if !a.opts.Local {
+		return cfg
+	}
+	local := *cfg
+	local.Servers = slices.Clone(cfg.Servers)
+	for i := range local.Servers {
+		local.Servers[i].Roots = true
+	}
+	return &local
+}
+
+// configure applies the settings that belong to no workspace.
+func (a *App) configure(cfg *config.Config) {
 	for _, sentence := range cfg.Skipped {
 		a.opts.Log.Info(sentence)
 	}
-	if a.opts.Local {
-		local := *cfg
-		local.Servers = slices.Clone(cfg.Servers)
-		for i := range local.Servers {
-			local.Servers[i].Roots = true
-		}
-		cfg = &local
-	}
 	a.gate.Store(endpoint.NewGate(a.opts.Config.Self, cfg.AllowedHosts, cfg.AllowedOrigins))
-	a.Endpoint.SetMaxMessageSize(cfg.MaxMessageSize)
-	a.Fleet.Apply(cfg)
+	a.endpoint.SetMaxMessageSize(cfg.MaxMessageSize)
 }
 
 // ConfigError says why the file's latest edit was not applied, or is "".
@@ -112,11 +125,20 @@ func (a *App) ConfigError() string {
 	return ""
 }
 
+// ServeStdio serves one client of the default workspace, until its input or ctx ends.
+func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	guest, err := a.Registry.Guest(identity.Builtin("stdio", identity.Client))
+	if err != nil {
+		return err
+	}
+	return a.endpoint.ServeStdio(ctx, guest, in, out)
+}
+
 // Close stops everything, and waits until every child process has gone.
 func (a *App) Close() error {
 	a.stop()
 	a.watching.Wait()
-	a.Endpoint.Close()
-	a.Fleet.Close()
-	return a.store.Close()
+	a.endpoint.Close()
+	a.Registry.Close()
+	return errors.Join(a.Registry.Audit.Close(), a.Registry.Store.Close())
 }

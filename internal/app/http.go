@@ -13,26 +13,31 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/api"
 	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
 // drainTimeout is how long calls in flight get to finish at shutdown.
 const drainTimeout = 20 * time.Second
 
-// Handler serves every HTTP path. With noAuth, /mcp needs no key.
-func (a *App) Handler(noAuth bool) http.Handler {
-	anyone := identity.NewCaller("no-auth", identity.Client)
-	mcp := a.Endpoint.Handler(func(r *http.Request) (*identity.Caller, error) {
-		if noAuth {
-			return anyone, nil
+// handler serves every HTTP path. With noAuth, /mcp needs no key. The API's
+// endless streams end with open.
+func (a *App) handler(open context.Context, noAuth bool) http.Handler {
+	anyone := identity.Builtin("no-auth", identity.Client)
+	mcp := a.endpoint.Handler(func(r *http.Request) (guest gateway.Guest, err error) {
+		caller := anyone
+		if !noAuth {
+			if caller, err = a.Admin.Authenticate(r, identity.Client); err != nil {
+				return guest, err
+			}
 		}
-		return a.Keys.Authenticate(r, identity.Client)
+		return a.Registry.Guest(caller)
 	})
 	mux := http.NewServeMux()
 	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		mux.Handle(path, mcp)
 	}
-	(&api.API{Fleet: a.Fleet, Keys: a.Keys, Log: a.opts.Log, ConfigError: a.ConfigError}).Register(mux)
+	mux.Handle("/api/", api.Handler(open, a.Admin, a.opts.Log))
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
@@ -52,7 +57,7 @@ func (a *App) Handler(noAuth bool) http.Handler {
 // Serve answers on a listener until ctx ends, then lets calls in flight finish.
 func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) error {
 	server := &http.Server{
-		Handler:        a.Handler(noAuth),
+		Handler:        a.handler(ctx, noAuth),
 		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
 		IdleTimeout:    10 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
@@ -67,12 +72,13 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) err
 	case <-ctx.Done():
 	}
 	a.opts.Log.Info("shutting down; calls in flight may finish, unless this is interrupted again", "within", drainTimeout)
-	a.Endpoint.Drain()
+	a.endpoint.Drain()
+	a.Registry.Drain()
 	impatient, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if !shutDown(impatient, server, drainTimeout) {
 		a.opts.Log.Warn("calls were still in flight, and are ended")
-		a.Fleet.Close() // which answers each with the reason
+		a.Registry.Close() // which answers each with the reason
 		shutDown(context.Background(), server, time.Second)
 	}
 	return server.Close()
@@ -83,4 +89,9 @@ func shutDown(ctx context.Context, server *http.Server, limit time.Duration) boo
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return server.Shutdown(ctx) == nil
+}
+
+// ServeAPI answers only the API, of an app that was not started, until the listener is closed.
+func (a *App) ServeAPI(ctx context.Context, listener net.Listener) {
+	_ = (&http.Server{Handler: api.Handler(ctx, a.Admin, a.opts.Log), ReadTimeout: 15 * time.Second}).Serve(listener)
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -26,9 +27,8 @@ type route struct {
 // named are the kinds that route by table. Resources route by their namespace.
 var named = []wire.Kind{wire.Tools, wire.Prompts}
 
-// Put replaces a server's listing, or removes it if l is nil, and returns the
-// kinds that changed.
-func (c *Catalog) Put(server string, l *Listing) []wire.Kind {
+// Put replaces a server's listing, or removes it if l is nil, and returns the old one.
+func (c *Catalog) Put(server string, l *Listing) *Listing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.listings == nil {
@@ -51,7 +51,7 @@ func (c *Catalog) Put(server string, l *Listing) []wire.Kind {
 		}
 	}
 	c.snapshot = nil
-	return Changes(old, l)
+	return old
 }
 
 // Route returns the server that lists an exposed name, or "".
@@ -109,6 +109,23 @@ func (s *Snapshot) With(own []*Listing) *Snapshot {
 		listings[l.Server] = l
 	}
 	return newSnapshot(listings)
+}
+
+// Changes returns the kinds in which two snapshots differ.
+func (s *Snapshot) Changes(other *Snapshot) (changed []wire.Kind) {
+	for i := range wire.Kinds {
+		if kind := wire.Kind(i); s != other && s.digest(kind) != other.digest(kind) {
+			changed = append(changed, kind)
+		}
+	}
+	return changed
+}
+
+func (s *Snapshot) digest(kind wire.Kind) (sum uint64) {
+	for _, l := range s.Listings {
+		sum += l.digest(kind) * (maphash.String(digestSeed, l.Server) | 1)
+	}
+	return sum
 }
 
 // Join is the function Join over all listings, done once for each kind and

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
+	"strings"
 	"sync"
 
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/toolname"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -22,7 +24,27 @@ type Offer struct {
 	Info     upstream.Info                      `json:"info"`
 	Lists    [len(wire.Kinds)][]json.RawMessage `json:"lists"` // by wire.Kind
 	Warnings []string                           `json:"warnings,omitempty"`
+
+	// Unread marks the lists that could not be fetched this time.
+	Unread [len(wire.Kinds)]bool `json:"unread,omitzero"`
+	// Holds has the items whose changes wait for review.
+	Holds map[Ref]Hold `json:"-"`
 }
+
+// A Ref names an item within its server.
+type Ref struct {
+	Kind wire.Kind
+	Name string
+}
+
+// A Hold keeps an item from being used until its definition is approved.
+type Hold uint8
+
+// The holds.
+const (
+	Frozen   Hold = iota + 1 // it is listed, as it was when last approved
+	Withheld                 // it was never approved, and is not listed
+)
 
 // An Item is a tool, prompt, resource or template.
 type Item struct {
@@ -30,16 +52,10 @@ type Item struct {
 	Quoted  wire.Value // the same, exactly as the server wrote it
 	Exposed string     // its name or URI on /mcp
 	Mirrors []wire.Mirror
+	Hints   policy.Hints
+	Hold    Hold
 
 	definition wire.Value
-}
-
-// A View is a way of presenting a list.
-type View struct {
-	Namespaced bool
-	// ObjectOutputs leaves out the output schemas that describe anything but
-	// an object. A legacy client would reject the whole list over one.
-	ObjectOutputs bool
 }
 
 // A Listing is one server's offer, checked and named.
@@ -48,27 +64,23 @@ type Listing struct {
 	Info     upstream.Info
 	Identity wire.Value // Info.Server as clients may see it; nil if it is unusable
 	Warnings []string
+	// Source is what the server really offered, for whoever built the listing.
+	Source Offer
 
 	kinds [len(wire.Kinds)]struct {
 		items           []*Item
 		byName, exposed map[string]*Item
 		digest          uint64
 	}
-	offered   [len(wire.Kinds)][]json.RawMessage
 	namespace Namespace
 	rendered  sync.Map // a rendering, to its bytes
 }
 
-type rendering struct {
-	kind wire.Kind
-	view View
-}
-
 var digestSeed = maphash.MakeSeed()
 
-// Build makes the listing of an offer, with the tools that allowed admits.
-func Build(server string, offer Offer, allowed func(tool string) bool) *Listing {
-	l := &Listing{Server: server, Info: offer.Info, offered: offer.Lists, Warnings: append([]string(nil), offer.Warnings...)}
+// Build makes the listing of an offer.
+func Build(server string, offer Offer) *Listing {
+	l := &Listing{Server: server, Info: offer.Info, Warnings: append([]string(nil), offer.Warnings...)}
 	l.namespace = Namespace{Server: server, HasResources: offer.Info.Offers("resources")}
 	if identity, err := identityShape.check(wire.Members(offer.Info.Server), func(error) {}); err == nil && identity.Get("name") != nil {
 		l.Identity = identity.WithDefault("version", wire.String("")).JSON()
@@ -80,20 +92,43 @@ func Build(server string, offer Offer, allowed func(tool string) bool) *Listing 
 		for _, definition := range definitions {
 			quoted := wire.Members(definition).Get(wire.Kinds[kind].Key)
 			item := &Item{Name: wire.Text(quoted), Quoted: quoted, definition: definition}
-			if kind == wire.Tools && !allowed(item.Name) {
-				continue
-			}
+			item.Hold = offer.Holds[Ref{kind, item.Name}]
 			if err := l.prepare(kind, item, &table); err != nil {
 				l.warn("%.64q is withheld from its %s: %v.", item.Name, wire.Kinds[kind].Field, err)
 				continue
 			}
-			k.items = append(k.items, item)
-			k.byName[item.Name], k.exposed[item.Exposed] = item, item
-			// A sum, since some servers list in another order each time.
-			k.digest += maphash.Bytes(digestSeed, item.definition)
+			if k.byName[item.Name], k.exposed[item.Exposed] = item, item; item.Hold != Withheld {
+				l.list(kind, item)
+			}
 		}
 	}
 	return l
+}
+
+func (l *Listing) list(kind wire.Kind, item *Item) {
+	k := &l.kinds[kind]
+	k.items = append(k.items, item)
+	// A sum, since some servers list in another order each time.
+	k.digest += maphash.Bytes(digestSeed, item.definition)
+}
+
+// Only returns l with just the items listed that keep admits. Find still knows the others.
+func (l *Listing) Only(keep func(wire.Kind, *Item) bool) *Listing {
+	out, whole := &Listing{Server: l.Server, Info: l.Info, Identity: l.Identity, namespace: l.namespace}, true
+	for i, k := range l.kinds {
+		out.kinds[i].byName, out.kinds[i].exposed = k.byName, k.exposed
+		for _, item := range k.items {
+			if keep(wire.Kind(i), item) {
+				out.list(wire.Kind(i), item)
+			} else {
+				whole = false
+			}
+		}
+	}
+	if whole {
+		return l
+	}
+	return out
 }
 
 func (l *Listing) warn(format string, args ...any) {
@@ -113,7 +148,9 @@ func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (er
 		item.Exposed = l.namespace.Wrap(item.Name)
 		return nil
 	}
-	if item.Mirrors, err = wire.Mirrors(wire.Members(item.definition).Get("inputSchema")); err != nil {
+	definition := wire.Members(item.definition)
+	item.Hints = policy.HintsOf(definition.Get("annotations"))
+	if item.Mirrors, err = wire.Mirrors(definition.Get("inputSchema")); err != nil {
 		return err
 	}
 	item.Exposed, err = table.Add(l.Server, item.Name)
@@ -128,11 +165,29 @@ func (l *Listing) Offered(kind wire.Kind) []json.RawMessage {
 	if l == nil {
 		return nil
 	}
-	return l.offered[kind]
+	return l.Source.Lists[kind]
 }
 
 // Count returns the number of items of a kind.
 func (l *Listing) Count(kind wire.Kind) int { return len(l.kinds[kind].items) }
+
+// Items returns the listed items of a kind, which must not be changed.
+func (l *Listing) Items(kind wire.Kind) []*Item { return l.kinds[kind].items }
+
+// Empty reports whether nothing at all is listed.
+func (l *Listing) Empty() bool { return Changes(l, nil) == nil }
+
+// Unlisted returns the item that a tool or prompt would be, if its server listed
+// it with a name alone.
+func Unlisted(server, name string, exposed bool) *Item {
+	if exposed {
+		name = strings.TrimPrefix(name, "ext_"+server+"_")
+	}
+	return &Item{Name: name, Exposed: names.Name(server, name), Hints: policy.HintsOf(nil)}
+}
+
+// Definition returns the item's JSON, under the server's own names.
+func (item *Item) Definition() wire.Value { return item.definition }
 
 // Find returns an item by its exposed name or else its own, or nil.
 func (l *Listing) Find(kind wire.Kind, name string, exposed bool) *Item {
@@ -158,44 +213,4 @@ func (l *Listing) digest(kind wire.Kind) uint64 {
 		return 0
 	}
 	return l.kinds[kind].digest
-}
-
-// render returns the definitions of a kind, with a comma after each.
-func (l *Listing) render(kind wire.Kind, view View) []byte {
-	if done, ok := l.rendered.Load(rendering{kind, view}); ok {
-		return done.([]byte)
-	}
-	var out []byte
-	for _, item := range l.kinds[kind].items {
-		o := wire.Members(item.definition)
-		if view.Namespaced {
-			o = l.namespace.WrapResult(o).With(wire.Kinds[kind].Key, wire.String(item.Exposed))
-		}
-		if view.ObjectOutputs && o.Object("outputSchema").Text("type") != "object" {
-			o = o.Without("outputSchema")
-		}
-		out = append(append(out, o.JSON()...), ',')
-	}
-	l.rendered.Store(rendering{kind, view}, out)
-	return out
-}
-
-// Join returns the JSON array of the listings' items of a kind, after first if
-// that is not nil.
-func Join(kind wire.Kind, view View, first wire.Value, listings ...*Listing) wire.Value {
-	size := len(first) + 2
-	for _, l := range listings {
-		size += len(l.render(kind, view))
-	}
-	out := append(make(wire.Value, 0, size+1), '[')
-	if first != nil {
-		out = append(append(out, first...), ',')
-	}
-	for _, l := range listings {
-		out = append(out, l.render(kind, view)...)
-	}
-	if len(out) > 1 {
-		out = out[:len(out)-1]
-	}
-	return append(out, ']')
 }

@@ -24,7 +24,7 @@ func build(server string, kind wire.Kind, definitions ...string) *catalog.Listin
 	for _, definition := range definitions {
 		offer.Lists[kind] = append(offer.Lists[kind], wire.Value(definition))
 	}
-	return catalog.Build(server, offer, func(string) bool { return true })
+	return catalog.Build(server, offer)
 }
 
 // A repair is the members of a definition beside its name, what is listed of

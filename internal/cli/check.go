@@ -113,7 +113,7 @@ func examine(ctx context.Context, server upstream.Server, guard egress.Guard, ti
 	})
 	w := working{OK: true, Transport: protocol.Transport, Version: protocol.Version, Tools: len(offer.Lists[upstream.Tools])}
 	// These say which tools the gateway would withhold.
-	for _, warning := range catalog.Build("check", offer, func(string) bool { return true }).Warnings {
+	for _, warning := range catalog.Build("check", offer).Warnings {
 		w.warnings = append(w.warnings, server.Mask(warning))
 	}
 	return w, err

@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +60,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), stdioCommand(), statusCommand(), checkCommand(), importCommand(), keysCommand())
+	root.AddCommand(serveCommand(), stdioCommand(), statusCommand(), checkCommand(), importCommand(),
+		workspacesCommand(), serversCommand(), membersCommand(), keysCommand(), toolsetsCommand(), policyCommand(),
+		approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -97,24 +98,4 @@ func readEnvironment(flags *pflag.FlagSet) error {
 
 func dataFlag(cmd *cobra.Command, dir *string) {
 	cmd.Flags().StringVar(dir, "data", filepath.Join(xdg.StateHome, version.Name), "`directory` of the gateway's state")
-}
-
-func printJSON[Value any](cmd *cobra.Command, v Value) error {
-	out := json.NewEncoder(cmd.OutOrStdout())
-	out.SetEscapeHTML(false)
-	return out.Encode(v)
-}
-
-func printf(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintf(cmd.OutOrStdout(), format, args...)
-}
-
-func plural(n int, noun string) string {
-	switch n {
-	case 0:
-		return "no " + noun + "s"
-	case 1:
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -1,69 +1,58 @@
 package cli
 
 import (
-	"fmt"
 	"net/http"
-	"net/url"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
+var keyIDs = namesFrom("{ws}/keys", func(a api.Keys) []identity.Key { return a.Keys }, func(k identity.Key) string { return k.ID })
+
 func keysCommand() *cobra.Command {
-	var r remote
-	create := &cobra.Command{
-		Use:   "create NAME",
-		Short: "Make a client key, and show it once",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := call[api.NewKey](cmd.Context(), &r, http.MethodPost, "/keys", &api.KeyRequest{Name: args[0]})
-			if err != nil {
-				return err
-			} else if r.json {
-				return printJSON(cmd, key)
-			}
-			printf(cmd, "%s\n", key.Key)
-			return nil
-		},
+	var req admin.KeyRequest
+	var isAdmin, ofGateway bool
+	keys := func() string {
+		if ofGateway {
+			return "/keys"
+		}
+		return "{ws}/keys"
 	}
-	list := &cobra.Command{
-		Use:   "list",
-		Short: "List the valid keys",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			keys, err := call[api.Keys](cmd.Context(), &r, http.MethodGet, "/keys", nil)
-			if err != nil {
-				return err
-			} else if r.json {
-				return printJSON(cmd, keys)
-			}
-			table := newTable(cmd, "ID", "NAME", "ROLE", "CREATED")
-			for _, k := range keys.Keys {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", k.ID, k.Name, k.Role, k.Created.Format(time.RFC3339))
-			}
-			return table.Flush()
-		},
+	create := manage("create NAME", "Make a key, and show it once", func(r *remote, args []string) error {
+		if req.Name = args[0]; isAdmin && !ofGateway {
+			req.Role = identity.Admin
+		}
+		return show(r, http.MethodPost, keys(), req, func(key admin.NewKey) error { return r.say("%s", key.Secret) })
+	})
+	create.Flags().BoolVar(&isAdmin, "admin", false, "make a key that administers the workspace, and does not work on /mcp")
+	create.Flags().StringVar(&req.Member, "member", "", "the `member` whose key it is")
+	create.Flags().StringSliceVar(&req.Groups, "groups", nil, "`groups` for rules to match, beside the member's")
+	create.Flags().StringVar(&req.Toolset, "toolset", "", "the `toolset` that it is limited to")
+	create.Flags().Var(textFlag{&req.ExpiresIn}, "expires", "how long it works, as a `duration` such as 30d")
+	limitFlags(create, &req.Limit)
+	completeFlag(create, "member", memberNames)
+	completeFlag(create, "toolset", toolsetNames)
+
+	list := manage("list", "List the keys that have not been revoked", func(r *remote, _ []string) error {
+		return show(r, http.MethodGet, keys(), nil, func(all api.Keys) error {
+			return printTable(r.cmd, "key", all.Keys, "ID NAME ROLE MEMBER GROUPS TOOLSET CREATED EXPIRES", func(k identity.Key) []string {
+				expires := when(k.Expires)
+				if k.Expired() {
+					expires = "expired"
+				}
+				return []string{k.ID, k.Name, string(k.Role), k.Member, commas(k.Groups), k.Toolset, when(k.Created), expires}
+			})
+		})
+	})
+	revoke := completeFirst(keyIDs, manage("revoke ID", "End a key at once", func(r *remote, args []string) error {
+		_, err := call[struct{}](r, http.MethodDelete, at(keys(), args[0]), nil)
+		return err
+	}))
+	for _, cmd := range []*cobra.Command{create, list, revoke} {
+		cmd.Flags().BoolVar(&ofGateway, "gateway", false, "of the gateway's administrators, instead of a workspace's")
 	}
-	revoke := &cobra.Command{
-		Use:   "revoke ID",
-		Short: "End a key at once",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := call[struct{}](cmd.Context(), &r, http.MethodDelete, "/keys/"+url.PathEscape(args[0]), nil)
-			return err
-		},
-	}
-	cmd := &cobra.Command{
-		Use:   "keys",
-		Short: "Manage the keys of a running gateway",
-		Args:  cobra.NoArgs, // so that a mistyped "revoke" does not seem to succeed
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	for _, sub := range []*cobra.Command{create, list, revoke} {
-		r.addFlags(sub)
-		cmd.AddCommand(sub)
-	}
-	return cmd
+	return group("keys", "Manage keys", create, list, revoke)
 }

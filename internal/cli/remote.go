@@ -2,134 +2,184 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
-// An address says how to reach a running gateway's API. Serve leaves one in the
-// data directory, with a key that dies with the process, so that whoever can
-// read that directory can manage the gateway.
-type address struct {
-	URL string `json:"url"`
-	Key string `json:"key"`
-}
+// answerTimeout is above the longest that adding a server can take.
+const answerTimeout = 90 * time.Second
 
-func addressFile(data string) string { return filepath.Join(data, "serve.json") }
-
-// serveLock is held by the one serve that uses a data directory.
-func serveLock(data string) *flock.Flock { return flock.New(filepath.Join(data, "serve.lock")) }
-
-// announce claims the data directory, and leaves this gateway's address in it.
-func announce(ctx context.Context, data, url string, keys *identity.Keyring) (withdraw func(), err error) {
-	lock := serveLock(data)
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the one before may be on its way out
-	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another `mcp-gateway serve` is using %s; stop it, or give this one its own --data", data)
-	} else if err != nil {
-		return nil, err
-	}
-	own := address{url, identity.NewSecret()}
-	keys.Accept(own.Key, identity.NewCaller("local", identity.Admin))
-	encoded, _ := json.Marshal(own) // two strings
-	withdraw = func() {
-		os.Remove(addressFile(data))
-		lock.Close()
-	}
-	if err := os.WriteFile(addressFile(data), encoded, 0o600); err != nil {
-		withdraw()
-		return nil, err
-	}
-	return withdraw, nil
-}
-
-// remote holds the flags of the commands that manage a running gateway.
+// A remote is the gateway that a command manages.
 type remote struct {
-	data, url string
+	cmd       *cobra.Command
+	workspace string
 	json      bool
+
+	address
+	client *http.Client // nil until it is connected
+	close  func()
 }
 
-func (r *remote) addFlags(cmd *cobra.Command) {
-	dataFlag(cmd, &r.data)
-	cmd.Flags().StringVar(&r.url, "url", "", "base `URL` of a gateway elsewhere; needs "+adminKeyVariable)
-	cmd.Flags().BoolVar(&r.json, "json", false, "print JSON")
+func newRemote(cmd *cobra.Command) *remote {
+	r := &remote{cmd: cmd, close: func() {}}
+	r.workspace, r.json = r.flag("workspace"), r.flag("json") == "true"
+	return r
 }
 
-func (r *remote) address() (address, error) {
-	if r.url != "" {
-		a := address{strings.TrimSuffix(strings.TrimRight(r.url, "/"), "/mcp"), strings.TrimSpace(os.Getenv(adminKeyVariable))}
-		if a.Key == "" {
-			return a, fmt.Errorf("--url needs the administrator's key in %s", adminKeyVariable)
-		}
-		return a, nil
+func (r *remote) flag(name string) string { return r.cmd.Flags().Lookup(name).Value.String() }
+
+func (r *remote) connect() (err error) {
+	if r.address, err = r.locate(); err != nil {
+		return err
 	}
-	var a address
-	encoded, err := os.ReadFile(addressFile(r.data))
-	if errors.Is(err, os.ErrNotExist) {
-		return a, fmt.Errorf("no gateway is serving from %s; start one with `mcp-gateway serve`, or name its --data or --url", r.data)
-	} else if err != nil {
-		return a, err
-	}
-	return a, json.Unmarshal(encoded, &a)
-}
-
-// call makes one API request. Body is encoded unless nil, and Answer is decoded
-// unless the status is 204.
-func call[Answer any](ctx context.Context, r *remote, method, path string, body *api.KeyRequest) (answer Answer, err error) {
-	a, err := r.address()
+	base, err := egress.ParseURL(r.URL)
 	if err != nil {
-		return answer, err
-	}
-	base, err := egress.ParseURL(a.URL)
-	if err != nil {
-		return answer, fmt.Errorf("--url: %w", err)
+		return fmt.Errorf("--url: %w", err)
 	}
 	allow, err := egress.ParseAllow(base.Host) // the operator named it
 	if err != nil {
-		return answer, fmt.Errorf("--url: %w", err)
+		return fmt.Errorf("--url: %w", err)
+	}
+	r.URL, r.client = base.String(), egress.Guard{Allow: []egress.Allow{allow}}.Client()
+	closeRest := r.close
+	r.close = func() {
+		r.client.CloseIdleConnections()
+		closeRest()
+	}
+	return nil
+}
+
+func (r *remote) locate() (a address, err error) {
+	if base := r.flag("url"); base != "" {
+		a = address{strings.TrimSuffix(strings.TrimRight(base, "/"), "/mcp"), strings.TrimSpace(os.Getenv(adminKeyVariable))}
+		if a.Key == "" {
+			return a, fmt.Errorf("--url needs an administrator's key in %s", adminKeyVariable)
+		}
+		return a, nil
+	}
+	data := r.flag("data")
+	if a, err = announced(data); !errors.Is(err, os.ErrNotExist) {
+		return a, err
+	}
+	if _, err := os.Stat(filepath.Join(data, "gateway.db")); err == nil && (r.cmd.Annotations != nil || r.cmd.Parent().Annotations != nil) {
+		return r.openStore(data)
+	}
+	return a, fmt.Errorf("no gateway is serving from %s; start one with `mcp-gateway serve`, or name its --data or --url", data)
+}
+
+// openStore serves the API from the store alone, for as long as the command runs.
+func (r *remote) openStore(data string) (a address, err error) {
+	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Data: data, Log: newLog(r.cmd)})
+	if err != nil {
+		return a, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return a, errors.Join(err, gw.Close())
+	}
+	go gw.ServeAPI(r.cmd.Context(), listener)
+	r.close = func() {
+		listener.Close()
+		gw.Close()
+	}
+	return localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys), nil
+}
+
+// at returns the path of one of a collection.
+func at(collection, name string) string { return collection + "/" + url.PathEscape(name) }
+
+// open makes a request, and returns the response if it is a success. A path may
+// begin with {ws}, for the workspace. The body is encoded unless nil.
+func (r *remote) open(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	if r.client == nil {
+		if err := r.connect(); err != nil {
+			return nil, err
+		}
+	}
+	if rest, ok := strings.CutPrefix(path, "{ws}"); ok {
+		if r.workspace == "" {
+			key, err := call[identity.Key](r, http.MethodGet, "/me", nil)
+			if err != nil {
+				return nil, err
+			}
+			r.workspace = cmp.Or(key.Workspace, identity.DefaultWorkspace)
+		}
+		path = at("/workspaces", r.workspace) + rest
 	}
 	var content io.Reader
 	if body != nil {
-		encoded, _ := json.Marshal(body) // one string
+		encoded, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
 		content = bytes.NewReader(encoded)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	req, err := http.NewRequestWithContext(ctx, method, r.URL+api.Prefix+path, content)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+r.Key)
+	resp, err := r.client.Do(req)
+	if f := failure.Classify(err); f != nil {
+		return nil, fmt.Errorf("no gateway answers at %s://%s: %s", req.URL.Scheme, req.URL.Host, f.Detail)
+	} else if err != nil || resp.StatusCode/100 == 2 {
+		return resp, err
+	}
+	defer resp.Body.Close()
+	var p api.Problem
+	if resp.Header.Get("Content-Type") == p.ContentType("") && json.NewDecoder(resp.Body).Decode(&p) == nil {
+		return nil, errors.New(oneLine(p.Detail))
+	}
+	return nil, fmt.Errorf("the gateway refused: %s", failure.Classify(failure.FromResponse(resp)).Detail)
+}
+
+// call makes a request, and decodes its answer unless there is none.
+func call[Answer any](r *remote, method, path string, body any) (answer Answer, err error) {
+	ctx, cancel := context.WithTimeout(r.cmd.Context(), answerTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, base.String()+api.Workspace+path, content)
+	resp, err := r.open(ctx, method, path, body)
 	if err != nil {
 		return answer, err
 	}
-	req.Header.Set("Authorization", "Bearer "+a.Key)
-	client := egress.Guard{Allow: []egress.Allow{allow}}.Client()
-	defer client.CloseIdleConnections()
-	resp, err := client.Do(req)
-	if f := failure.Classify(err); f != nil {
-		return answer, fmt.Errorf("no gateway answers at %s://%s: %s", base.Scheme, base.Host, f.Detail)
-	} else if err != nil {
-		return answer, err
-	}
 	defer resp.Body.Close()
-	switch {
-	case resp.StatusCode == http.StatusNoContent:
-		return answer, nil
-	case resp.StatusCode/100 == 2:
-		return answer, json.NewDecoder(resp.Body).Decode(&answer)
+	if resp.StatusCode != http.StatusNoContent {
+		err = json.NewDecoder(resp.Body).Decode(&answer)
 	}
-	return answer, fmt.Errorf("the gateway refused: %s", failure.Classify(failure.FromResponse(resp)).Detail)
+	return answer, err
+}
+
+// show makes a request and prints its answer: as JSON if that was asked for.
+func show[Answer any](r *remote, method, path string, body any, forPeople func(Answer) error) error {
+	answer, err := call[Answer](r, method, path, body)
+	if err != nil {
+		return err
+	} else if r.json {
+		return printJSON(r.cmd, answer)
+	}
+	return forPeople(answer)
+}
+
+// say prints a line, as the end of a command that has succeeded.
+func (r *remote) say(format string, args ...any) error {
+	printf(r.cmd, format+"\n", args...)
+	return nil
 }

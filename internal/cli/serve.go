@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -132,16 +133,16 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		return err
 	}
 	defer gw.Close()
-	withdraw, err := announce(cmd.Context(), f.data, urls[0], gw.Keys)
+	withdraw, err := announce(cmd.Context(), f.data, urls[0], &gw.Registry.Keys)
 	if err != nil {
 		return err
 	}
 	defer withdraw()
 	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
-	if gw.Keys.IsClientKey(adminKey) {
-		return fmt.Errorf("%s holds a client's key, which would let that client administer the gateway; choose another", adminKeyVariable)
-	} else if adminKey != "" {
-		gw.Keys.Accept(adminKey, identity.NewCaller("environment", identity.Admin))
+	if holder := gw.Registry.Keys.Holder(adminKey); holder != nil && holder.Workspace != "" {
+		return fmt.Errorf("%s holds a client's key or a workspace's, which would let its holder administer the gateway; choose another", adminKeyVariable)
+	} else if adminKey != "" && holder == nil { // a stored one stays revocable
+		gw.Registry.Keys.Accept(adminKey, identity.Builtin("environment", identity.Admin))
 	}
 
 	endpoint := urls[len(urls)-1] + "/mcp"
@@ -151,34 +152,45 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	} else if len(cfg.Servers) == 0 {
 		printf(cmd, "\nAdd servers to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
 	}
-	if err := welcome(cmd, gw.Keys, endpoint, f.noAuth, adminKey == ""); err != nil {
+	if err := welcome(cmd, gw.Admin, endpoint, f.noAuth, adminKey == ""); err != nil {
 		return err
 	}
-	gw.Start(cfg)
+	if err := gw.Start(cmd.Context(), cfg); err != nil {
+		return err
+	}
 	return gw.Serve(cmd.Context(), listener, f.noAuth)
 }
 
 // welcome issues and prints the keys that a first run needs.
-func welcome(cmd *cobra.Command, keys *identity.Keyring, endpoint string, noAuth, needsAdmin bool) error {
+func welcome(cmd *cobra.Command, service *admin.Service, endpoint string, noAuth, needsAdmin bool) error {
 	if noAuth {
 		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n", snippet(endpoint, ""))
 		return nil
 	}
-	if keys.EverIssued(identity.Client) {
+	root, err := service.Root(identity.Builtin("first run", identity.Admin), "")
+	if err != nil {
+		return err
+	}
+	keys := &service.Registry.Keys
+	if keys.EverIssued(identity.DefaultWorkspace) {
 		printf(cmd, "Clients need a key. `mcp-gateway keys create NAME` makes another.\n")
 	} else {
-		_, secret, err := keys.Issue(cmd.Context(), "first", identity.Client)
+		first, err := root.In(identity.DefaultWorkspace)
 		if err != nil {
 			return err
 		}
-		printf(cmd, "\nClient key (shown only now): %s\n\nPaste this into your client's MCP config:\n\n%s\n", secret, snippet(endpoint, secret))
+		key, err := first.CreateKey(cmd.Context(), admin.KeyRequest{AdminKeyRequest: admin.AdminKeyRequest{Name: "first"}})
+		if err != nil {
+			return err
+		}
+		printf(cmd, "\nClient key (shown only now): %s\n\nPaste this into your client's MCP config:\n\n%s\n", key.Secret, snippet(endpoint, key.Secret))
 	}
-	if needsAdmin && !keys.EverIssued(identity.Admin) {
-		_, secret, err := keys.Issue(cmd.Context(), "administrator", identity.Admin)
+	if needsAdmin && !keys.EverIssued("") {
+		key, err := root.CreateKey(cmd.Context(), admin.AdminKeyRequest{Name: "administrator"})
 		if err != nil {
 			return err
 		}
-		printf(cmd, "Administrator's key, for managing it from another machine (shown only now): %s\n\n", secret)
+		printf(cmd, "Administrator's key, for managing it from another machine (shown only now): %s\n\n", key.Secret)
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func TestTheAdministratorsKeyCanComeFromTheEnvironment(t *testing.T) {
 	}
 	expect(t, 0, "No servers are configured", "status", "--url", g.URL+"/mcp")
 	t.Setenv("MCP_GATEWAY_ADMIN_KEY", g.Key)
-	expect(t, 1, "the gateway refused", "status", "--url", g.URL)
+	expect(t, 1, "role is client", "status", "--url", g.URL)
 	g.Stop()
 	expect(t, 1, "holds a client's key", serveArgs(t, "--data", g.Data)...)
 }

@@ -29,8 +29,10 @@ func stdioCommand() *cobra.Command {
 				return err
 			}
 			defer gw.Close()
-			gw.Start(cfg)
-			return gw.Endpoint.ServeStdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+			if err := gw.Start(cmd.Context(), cfg); err != nil {
+				return err
+			}
+			return gw.ServeStdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
 	configFlag(cmd, &path)

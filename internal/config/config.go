@@ -16,14 +16,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
-	"strings"
 )
 
 // Config is the result of loading a file.
 type Config struct {
-	// Servers is sorted by name.
-	Servers []Server
+	// Workspace is the default one, from the top level of the file.
+	Workspace
+	// Others are the workspaces under "workspaces".
+	Others map[string]Workspace
 	// Skipped has a sentence for each entry that was left out because it
 	// points at this gateway.
 	Skipped []string
@@ -72,25 +72,24 @@ func (s Source) load(files snapshot) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	servers, skipped, err := s.servers(f)
-	if err != nil {
+	if err := s.workspaces(f, cfg); err != nil {
 		return nil, err
 	}
-	for _, server := range servers {
-		cfg.Servers = append(cfg.Servers, server.Server)
-	}
-	slices.SortFunc(cfg.Servers, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
-	cfg.Skipped = skipped
 	return cfg, nil
 }
 
-// servers resolves the file's entries, in its order, and sets aside those that
-// point at this gateway.
+// servers resolves the file's top-level entries.
 func (s Source) servers(f *file) (servers []resolved, skipped []string, err error) {
 	members, err := f.serverMembers()
 	if err != nil {
 		return nil, nil, err
 	}
+	return s.resolveAll(f, members)
+}
+
+// resolveAll resolves entries, in their order, and sets aside those that point
+// at this gateway.
+func (s Source) resolveAll(f *file, members []*node) (servers []resolved, skipped []string, err error) {
 	taken := map[string]*node{}
 	for _, member := range members {
 		e := f.entry(member)

@@ -10,13 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-
-	"github.com/mcpgateway/mcp-gateway/internal/config"
 )
-
-func init() {
-	ignoreDefaults = cmp.Options{ignoreDefaults, cmpopts.IgnoreFields(config.Server{}, "Credentials")}
-}
 
 const (
 	randomKey = "x7Kq2Vm9Rz4Tn8Wb3Hc6Jd5F"

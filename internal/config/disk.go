@@ -43,6 +43,10 @@ func readText(path string) contents {
 		return contents{err: err}
 	}
 	defer f.Close()
+	return readFrom(path, f)
+}
+
+func readFrom(path string, f io.Reader) contents {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if err != nil {
 		return contents{err: err}

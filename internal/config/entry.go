@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
 )
 
 // An entry is one server as its file describes it, in the one spelling that
@@ -33,6 +36,8 @@ type entry struct {
 	StartTimeout time.Duration `yaml:"start_timeout,omitempty"`
 	Include      toolList      `yaml:"includeTools,omitempty,flow"`
 	Exclude      toolList      `yaml:"excludeTools,omitempty,flow"`
+	Changes      string        `yaml:"changes,omitempty"`
+	Limit        limit.Limit   `yaml:"limit,omitempty"`
 }
 
 type toolList []string
@@ -42,7 +47,7 @@ func (l toolList) IsZero() bool { return l == nil }
 
 var entryKeys = []string{
 	"url", "headers", "type", "command", "args", "env", "envFile", "cwd", "shared", "roots",
-	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools",
+	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools", "changes", "limit",
 	// Clients' spellings of the same.
 	"httpUrl", "serverUrl", "transport", "transportType", "enabled", "tools",
 	"http_headers", "env_http_headers", "bearer_token_env_var", "env_vars",
@@ -64,6 +69,10 @@ func (f *file) entry(n *node) entry {
 		f.excluded[n.key] || f.allowed != nil && !f.allowed[n.key]
 	e.Timeout, e.StartTimeout = r.duration(n.get("timeout")), r.duration(n.get("start_timeout"))
 	r.readRestrictions(&e, n)
+	if e.Changes = r.text(n.get("changes")); r.ours {
+		decode(r, n.get("limit"), &e.Limit)
+	}
+	r.check(n, cmp.Or(invalid.Within("changes", checkChanges(e.Changes)), invalid.Within("limit", e.Limit.Check())))
 	e.Env, e.EnvFile = r.environment(n), r.path(n.get("envFile"))
 
 	url := cmp.Or(given(n.get("httpUrl")), given(n.get("serverUrl")), given(n.get("url")))

@@ -74,7 +74,7 @@ func contains(t testing.TB, got, want string) {
 	}
 }
 
-var ignoreDefaults = cmpopts.IgnoreFields(config.Server{}, "Dir", "Timeout", "StartTimeout", "Secrets")
+var ignoreDefaults = cmpopts.IgnoreFields(config.Server{}, "Dir", "Timeout", "StartTimeout", "Secrets", "Credentials", "AcceptChanges")
 
 func names(cfg *config.Config) (names []string) {
 	for _, s := range cfg.Servers {

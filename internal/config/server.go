@@ -1,10 +1,15 @@
 package config
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
 
 const (
@@ -36,6 +41,12 @@ type Server struct {
 	// server's configured directories.
 	Roots bool
 
+	// AddedAs is the ID of an [Added] server, and empty for one of the file's.
+	AddedAs string
+	// AcceptChanges lets changed definitions through without review.
+	AcceptChanges bool
+	Limit         limit.Limit
+
 	Disabled bool
 	// Timeout limits a call that makes no progress.
 	Timeout time.Duration
@@ -59,24 +70,28 @@ type Server struct {
 // Offers reports whether the entry's restrictions let tool through. An
 // exclusion wins, and ignores case as mcp-remote's does.
 func (s Server) Offers(tool string) bool {
-	includes := func(pattern string) bool { return match(pattern, tool) }
-	excludes := func(pattern string) bool { return match(strings.ToLower(pattern), strings.ToLower(tool)) }
+	includes := func(pattern string) bool { return policy.Match(pattern, tool) }
+	excludes := func(pattern string) bool { return policy.Match(strings.ToLower(pattern), strings.ToLower(tool)) }
 	return (s.IncludeTools == nil || slices.ContainsFunc(s.IncludeTools, includes)) &&
 		!slices.ContainsFunc(s.ExcludeTools, excludes)
 }
 
-// match reports whether name fits pattern, in which * stands for any text.
-func match(pattern, name string) bool {
-	piece, pattern, wild := strings.Cut(pattern, "*")
-	if !wild {
-		return name == piece
+// The values of an entry's "changes".
+const (
+	reviewChanges = "review"
+	acceptChanges = "accept"
+)
+
+func checkChanges(value string) error {
+	if value != "" && value != reviewChanges && value != acceptChanges {
+		return errors.New("it must be review or accept")
 	}
-	name, ok := strings.CutPrefix(name, piece)
-	for ok {
-		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
-			return strings.HasSuffix(name, piece)
-		}
-		_, name, ok = strings.Cut(name, piece)
-	}
-	return false
+	return nil
+}
+
+// isLocal reports whether the server runs on this machine, where the operator
+// decides when it changes.
+func (s Server) isLocal() bool {
+	u, err := egress.ParseURL(s.URL)
+	return s.Command != "" || err == nil && listener(u)[0] == "localhost"
 }

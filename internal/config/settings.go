@@ -1,83 +1,117 @@
 package config
 
 import (
-	"net"
-	"net/url"
+	"cmp"
+	"errors"
 	"strconv"
 	"strings"
+	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/approval"
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
 )
 
-var settingKeys = []string{"mcpServers", "egress", "allowed_origins", "allowed_hosts", "limits"}
-
-// settings reads everything but the servers.
-func (f *file) settings() (*Config, error) {
-	r := &reader{file: f}
-	cfg := Default()
-	if f.root.is(mapping) {
-		r.known(f.root, settingKeys...)
-	}
-	cfg.Egress = r.egress(f.root.get("egress"))
-	for _, item := range r.scalars(f.root.get("allowed_origins")) {
-		cfg.AllowedOrigins = append(cfg.AllowedOrigins, r.origin(item))
-	}
-	for _, item := range r.scalars(f.root.get("allowed_hosts")) {
-		cfg.AllowedHosts = append(cfg.AllowedHosts, r.host(item))
-	}
-	limits := f.root.get("limits")
-	r.known(limits, "max_message_size")
-	if size := limits.get("max_message_size"); size != nil {
-		cfg.MaxMessageSize = r.size(size)
-	}
-	return cfg, r.err
+// Settings are the parts of a workspace that only a gateway administrator sets.
+// Each section comes whole from one place, and is nil where it is not given.
+type Settings struct {
+	Limits    *Limits    `json:"limits,omitempty"`
+	Audit     *Audit     `json:"audit,omitempty"`
+	Approvals *Approvals `json:"approvals,omitempty"`
 }
 
-// setting returns a value with its variables expanded. Outside a server, a
-// variable that has no value fails the whole file.
-func (r *reader) setting(n *node) string {
-	x := &expansion{file: r.file}
-	value := x.expand(r.template(n))
-	if err := x.problem(); err != nil {
-		r.fail(n, "%v", err)
-	}
-	return strings.TrimSpace(value)
+// Limits bound a workspace's calls.
+type Limits struct {
+	Workspace limit.Limit `json:"workspace,omitzero" doc:"For all calls together."`
+	Key       limit.Limit `json:"key,omitzero" doc:"For each key, unless it has its own."`
+	Server    limit.Limit `json:"server,omitzero" doc:"For each server, unless it has its own."`
 }
 
-// origin returns an origin as a browser sends it (RFC 6454, section 6.2).
-func (r *reader) origin(n *node) string {
-	text := strings.TrimSuffix(strings.ToLower(r.setting(n)), "/")
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || text != u.Scheme+"://"+u.Host || strings.Contains(text, "*") {
-		r.fail(n, "an origin is scheme://host or scheme://host:port, with no path or wildcard")
-		return ""
-	}
-	return strings.TrimSuffix(text, ":"+defaultPorts[u.Scheme])
+// Audit says what the audit log keeps.
+type Audit struct {
+	Arguments bool     `json:"arguments,omitempty" doc:"Keep the arguments of every call."`
+	Retention Duration `json:"retention,omitzero" doc:"Delete records older than this, such as 90d. The default deletes nothing."`
 }
 
-func (r *reader) host(n *node) string {
-	host := strings.ToLower(r.setting(n))
-	if name, port, err := net.SplitHostPort(host); err == nil && !strings.Contains(port, "/") {
-		host = name
-	}
-	host = strings.Trim(host, "[]")
-	if _, err := egress.ParseAllow(host); err != nil || strings.Contains(host, "/") {
-		r.fail(n, "a host is a name or an IP address, with no scheme, path or wildcard")
-	}
-	return host
+// Approvals says how calls are held.
+type Approvals struct {
+	Wait    Duration `json:"wait,omitzero" doc:"How long a call waits for its decision. The default is 45s."`
+	Expire  Duration `json:"expire,omitzero" doc:"How long a request lasts, and again its decision. The default is 1h."`
+	Webhook *Webhook `json:"webhook,omitempty"`
 }
 
-func (r *reader) size(n *node) int {
-	text := r.setting(n)
-	size, err := humanize.ParseBytes(text)
-	if _, bare := strconv.Atoi(text); bare == nil && size < 1000 {
-		r.fail(n, "%q needs a unit, as in 64MB", n.key)
+// A Webhook announces held calls.
+type Webhook struct {
+	URL    string `json:"url" doc:"Only its origin is ever returned."`
+	Secret string `json:"secret,omitempty" doc:"Signs each message. It is never returned."`
+}
+
+// Or fills in the sections that s does not give.
+func (s Settings) Or(other Settings) Settings {
+	return Settings{cmp.Or(s.Limits, other.Limits), cmp.Or(s.Audit, other.Audit), cmp.Or(s.Approvals, other.Approvals)}
+}
+
+// WithDefaults returns the settings in force, which have every section.
+func (s Settings) WithDefaults() Settings {
+	s = s.Or(Settings{new(Limits), new(Audit), new(Approvals)})
+	limits, approvals := *s.Limits, *s.Approvals
+	limits.Key = limits.Key.Or(limit.Limit{Concurrency: 2000})
+	limits.Workspace = limits.Workspace.Or(limit.Limit{Concurrency: 10_000})
+	approvals.Wait = cmp.Or(approvals.Wait, Duration(45*time.Second)) // many clients give up after 60
+	approvals.Expire = cmp.Or(approvals.Expire, Duration(time.Hour))
+	return Settings{&limits, s.Audit, &approvals}
+}
+
+// Check returns an *invalid.Error if the settings cannot be used.
+func (s Settings) Check() error {
+	s = s.WithDefaults()
+	err := cmp.Or(
+		invalid.Within("limits.workspace", s.Limits.Workspace.Check()),
+		invalid.Within("limits.key", s.Limits.Key.Check()),
+		invalid.Within("limits.server", s.Limits.Server.Check()))
+	if hook := s.Approvals.Webhook; hook != nil {
+		err = cmp.Or(err,
+			invalid.Within("approvals.webhook.url", checkURL(hook.URL)),
+			invalid.Within("approvals.webhook.secret", approval.CheckSecret(hook.Secret)))
 	}
-	// The parser drops commas, which would make 15MB of 1,5MB.
-	if err != nil || strings.Contains(text, ",") || size < 1000 || size > 1<<30 {
-		r.fail(n, "%q must be a size from 1KB to 1GiB, such as 64MB", n.key)
+	if s.Audit.Retention != 0 && s.Audit.Retention < Duration(time.Hour) {
+		// "6m" is six minutes, and whoever wrote it meant months.
+		err = cmp.Or(err, invalid.Field("audit.retention", "it must be at least 1h; m is minutes, so write six months as 183d"))
 	}
-	return int(size)
+	if s.Approvals.Wait > Duration(time.Hour) {
+		err = cmp.Or(err, invalid.Field("approvals.wait", "it can be at most 1h"))
+	}
+	return err
+}
+
+// A Duration is a length of time above zero that can also be written in days.
+type Duration time.Duration
+
+const day = 24 * time.Hour
+
+// UnmarshalText reads a duration such as "45s", "2h" or "90d".
+func (d *Duration) UnmarshalText(text []byte) error {
+	written := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	parsed, err := time.ParseDuration(written)
+	for _, suffix := range []string{"d", "day", "days"} {
+		if count, ok := strings.CutSuffix(written, suffix); ok {
+			days, daysErr := strconv.ParseUint(count, 10, 16)
+			parsed, err = time.Duration(days)*day, daysErr
+		}
+	}
+	if err != nil || parsed <= 0 {
+		return errors.New("it must be a length of time above zero, such as 45s, 2h or 90d")
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+func (d Duration) String() string {
+	if t := time.Duration(d); t%day != 0 {
+		return strings.Replace(strings.Replace(t.String(), "m0s", "m", 1), "h0m", "h", 1)
+	}
+	return strconv.Itoa(int(time.Duration(d)/day)) + "d"
 }

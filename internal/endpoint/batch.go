@@ -43,6 +43,7 @@ func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
 		x, invalid = newExchange(&m, nil)
 	}
 	if invalid != nil {
+		s.client.RecordInvalid(m.Method, invalid)
 		return (&wire.Message{ID: m.ID, Error: invalid}).Encode("", "").B
 	}
 	x.out = out

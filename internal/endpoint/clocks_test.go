@@ -15,8 +15,8 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
-	"github.com/mcpgateway/mcp-gateway/internal/vault"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -31,15 +31,16 @@ func newEndpoint(t *testing.T) *Endpoint {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	v, err := vault.Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f := fleet.New(s, log)
-	t.Cleanup(f.Close)
-	e := New(gateway.New(f), s, v, log)
+	e := New(s, log)
 	t.Cleanup(e.Close)
 	return e
+}
+
+// guest returns a caller of a workspace that has no servers.
+func guest(name string) gateway.Guest {
+	g := &gateway.Gateway{Fleet: fleet.New(identity.DefaultWorkspace, nil, nil, nil)}
+	g.SetRules(gateway.Rules{Policy: policy.New(nil, nil)})
+	return gateway.Guest{Key: identity.Builtin(name, identity.Client), Gateway: g}
 }
 
 func pass(d time.Duration) {
@@ -73,7 +74,7 @@ func TestSilentCallGetsKeepAliveComments(t *testing.T) {
 func TestRequestStateExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := newEndpoint(t)
-		x := &exchange{Request: gateway.Request{Client: e.newClient("caller", "")}}
+		x := &exchange{Request: gateway.Request{Client: e.newClient(guest("caller"), "")}}
 		sealed := e.seal(x, requestState{})
 		pass(time.Hour)
 		if _, err := e.unseal(x, sealed); err != nil {
@@ -102,7 +103,7 @@ func TestAbandonedCallStopsWaiting(t *testing.T) {
 
 func TestIdleSessionLeavesMemoryAndThenTheStore(t *testing.T) {
 	t.Parallel()
-	table, caller := &newEndpoint(t).sessions, identity.NewCaller("caller", identity.Client)
+	table, caller := &newEndpoint(t).sessions, guest("caller")
 	id, s, err := table.create(caller, sessionState{Version: wire.LatestLegacy, Capabilities: wire.EmptyObject})
 	if err != nil {
 		t.Fatal(err)
@@ -131,7 +132,7 @@ func TestIdleSessionLeavesMemoryAndThenTheStore(t *testing.T) {
 
 func TestAtTheCapOnlyAnIdleSessionMakesWay(t *testing.T) {
 	t.Parallel()
-	table, caller := &newEndpoint(t).sessions, identity.NewCaller("caller", identity.Client)
+	table, caller := &newEndpoint(t).sessions, guest("caller")
 	var last *session
 	for i := range maxPerCaller {
 		last, _ = table.admit(fmt.Sprint(i), caller, sessionState{})
@@ -139,7 +140,7 @@ func TestAtTheCapOnlyAnIdleSessionMakesWay(t *testing.T) {
 	if _, err := table.admit("one more", caller, sessionState{}); !errors.Is(err, errTooManySessions) {
 		t.Errorf("with all in use: %v", err)
 	}
-	if _, err := table.admit("another's", identity.NewCaller("other", identity.Client), sessionState{}); err != nil {
+	if _, err := table.admit("another's", guest("other"), sessionState{}); err != nil {
 		t.Error(err)
 	}
 	table.release(last)

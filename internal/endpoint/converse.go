@@ -27,7 +27,7 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 	switch {
 	case state.Waiting != "":
 		return e.resume(ctx, x, state.Waiting)
-	case canAnswer(x.Client.Capabilities) && e.gateway.MayInterrupt(&x.Request):
+	case canAnswer(x.Client.Capabilities) && x.MayInterrupt():
 		w := e.startWaitable(x)
 		reply, err = e.attend(ctx, x, w)
 		select {
@@ -38,7 +38,7 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 		return reply, err
 	}
 	x.Ask = refuseQuestions
-	reply, err = e.gateway.Handle(ctx, &x.Request)
+	reply, err = x.Handle(ctx)
 	return e.finishRound(x, reply, err)
 }
 

@@ -20,9 +20,8 @@ import (
 
 // An Endpoint holds what clients' connections share.
 type Endpoint struct {
-	gateway *gateway.Gateway
-	vault   *vault.Vault
-	log     *slog.Logger
+	vault *vault.Vault
+	log   *slog.Logger
 
 	open     context.Context // ends at Drain
 	drain    context.CancelFunc
@@ -36,9 +35,9 @@ type Endpoint struct {
 	workers  workers
 }
 
-// New returns an endpoint for a gateway.
-func New(g *gateway.Gateway, s *store.Store, v *vault.Vault, log *slog.Logger) *Endpoint {
-	e := &Endpoint{gateway: g, vault: v, log: log}
+// New returns an endpoint, which serves all workspaces.
+func New(s *store.Store, log *slog.Logger) *Endpoint {
+	e := &Endpoint{vault: s.Vault, log: log}
 	e.alive, e.close = context.WithCancel(context.Background())
 	e.open, e.drain = context.WithCancel(e.alive)
 	e.workers.jobs, e.workers.quit = make(chan func()), e.alive.Done()
@@ -105,10 +104,8 @@ func newExchange(m *wire.Message, buf *wire.Buffer) (*exchange, *wire.Error) {
 func (x *exchange) isModern() bool { return x.Meta.Get(wire.MetaVersion) != nil }
 
 // newClient returns a client that no other request is known to share.
-func (e *Endpoint) newClient(caller, server string) *gateway.Client {
-	c := &gateway.Client{ID: strconv.FormatInt(e.clients.Add(1), 10), Server: server}
-	c.Caller = caller
-	return c
+func (e *Endpoint) newClient(guest gateway.Guest, server string) *gateway.Client {
+	return guest.NewClient(strconv.FormatInt(e.clients.Add(1), 10), server)
 }
 
 // response returns the message that answers a request, or nil if the request

@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // An Authenticator returns who makes a request, or says why that is unknown.
-type Authenticator func(*http.Request) (*identity.Caller, error)
+type Authenticator func(*http.Request) (gateway.Guest, error)
 
 // uploadTimeout is how long a caller may take to send a large message.
 const uploadTimeout = 5 * time.Minute
@@ -21,7 +21,7 @@ type visit struct {
 	*Endpoint
 	w      http.ResponseWriter
 	r      *http.Request
-	caller *identity.Caller
+	guest  gateway.Guest
 	server string
 }
 
@@ -30,13 +30,13 @@ func (e *Endpoint) Handler(authenticate Authenticator) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := visit{Endpoint: e, w: w, r: r, server: r.PathValue("server")}
 		var err error
-		if v.caller, err = authenticate(r); err != nil {
+		if v.guest, err = authenticate(r); err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
 			v.refuse(http.StatusUnauthorized, "%v", err)
 			return
 		}
 		switch {
-		case v.server != "" && !e.gateway.Serves(v.server):
+		case v.server != "" && !v.guest.Reaches(v.server):
 			v.refuse(http.StatusNotFound, "there is no server named %.64q", v.server)
 		case r.Method == http.MethodPost:
 			v.post()
@@ -60,6 +60,12 @@ func (v *visit) header(name string) string {
 
 func (v *visit) refuse(status int, format string, args ...any) {
 	refuse(v.w, status, nil, wire.Errorf(wire.CodeInvalidRequest, format, args...))
+}
+
+// refuseInvalid turns away a message that could be read in more than one way, or in none.
+func (v *visit) refuseInvalid(m *wire.Message, err *wire.Error) {
+	v.guest.RecordInvalid(m.Method, err)
+	refuse(v.w, http.StatusBadRequest, m.ID, err)
 }
 
 func (v *visit) post() {
@@ -87,7 +93,7 @@ func (v *visit) post() {
 	}
 	m, invalid := wire.ParseStrict(buf.B)
 	if invalid != nil {
-		refuse(v.w, http.StatusBadRequest, m.ID, invalid)
+		v.refuseInvalid(&m, invalid)
 		return
 	}
 	version := v.header(wire.HeaderVersion)
@@ -106,7 +112,7 @@ func (v *visit) post() {
 	defer func() { x.buf.Release() }()
 	switch {
 	case invalid != nil:
-		refuse(v.w, http.StatusBadRequest, m.ID, invalid)
+		v.refuseInvalid(&m, invalid)
 	case x.isModern() || version == wire.Modern && x.Method != "initialize":
 		v.modern(x)
 	case x.Method == "initialize":

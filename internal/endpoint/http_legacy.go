@@ -16,8 +16,8 @@ func (v *visit) initialize(x *exchange) {
 		return
 	}
 	// Waiting for the servers comes first, so that their arrival is no change to the session.
-	reply := v.welcome(v.r.Context(), v.newClient(v.caller.ID, v.server), state.Version)
-	id, s, err := v.sessions.create(v.caller, state)
+	reply := welcome(v.r.Context(), v.newClient(v.guest, v.server), state.Version)
+	id, s, err := v.sessions.create(v.guest, state)
 	if err != nil {
 		v.refuseSession(x.id, err)
 		return
@@ -35,12 +35,12 @@ func (v *visit) withSession(id wire.Value, serve func(*session)) {
 		return
 	}
 	if sessionID == "" {
-		ctx, stop := until(v.alive, v.caller.Valid())
+		ctx, stop := until(v.alive, v.guest.Key.Valid())
 		defer stop()
-		serve(v.stateless(ctx, v.newClient(v.caller.ID, v.server), cmp.Or(version, wire.LastBatching)))
+		serve(v.stateless(ctx, v.newClient(v.guest, v.server), cmp.Or(version, wire.LastBatching)))
 		return
 	}
-	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.caller, v.server)
+	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.guest, v.server)
 	if err != nil {
 		v.refuseSession(id, err)
 		return

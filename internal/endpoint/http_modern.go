@@ -9,14 +9,14 @@ import (
 
 func (v *visit) modern(x *exchange) {
 	if err := v.checkMirrors(x); err != nil {
-		refuse(v.w, http.StatusBadRequest, x.id, err)
+		v.refuseInvalid(&wire.Message{ID: x.id, Method: x.Method}, err)
 		return
 	}
 	out := newResponder(v.w, v.r)
-	x.out, x.Header, x.Client = out, v.r.Header, v.newClient(v.caller.ID, v.server)
-	x.lifetime = v.caller.Valid()
+	x.out, x.Header, x.Client = out, v.r.Header, v.newClient(v.guest, v.server)
+	x.lifetime = v.guest.Key.Valid()
 	// Closing the connection is how a modern client cancels.
-	ctx, stop := until(v.r.Context(), v.caller.Valid())
+	ctx, stop := until(v.r.Context(), v.guest.Key.Valid())
 	defer stop()
 	reply, err := v.serveModern(ctx, x)
 	defer reply.Release()

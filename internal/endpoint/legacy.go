@@ -32,10 +32,10 @@ func handshake(x *exchange, server string) (sessionState, *wire.Error) {
 }
 
 // welcome returns the result of initialize.
-func (e *Endpoint) welcome(ctx context.Context, c *gateway.Client, version string) gateway.Reply {
-	d := e.gateway.Describe(ctx, c)
+func welcome(ctx context.Context, c *gateway.Client, version string) gateway.Reply {
+	d := c.Describe(ctx)
 	d.Capabilities = d.Capabilities.With("extensions", appsOnly(d.Capabilities))
-	return gateway.Reply{Result: describe(d).With("protocolVersion", wire.String(version)).With("serverInfo", e.gateway.Identity(c))}
+	return gateway.Reply{Result: describe(d).With("protocolVersion", wire.String(version)).With("serverInfo", c.Identity())}
 }
 
 func appsOnly(capabilities wire.Object) wire.Value {
@@ -78,7 +78,7 @@ func (s *session) serve(ctx context.Context, x *exchange) (reply gateway.Reply, 
 	x.Ask = func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 		return s.ask(ctx, x.out, method, params)
 	}
-	reply, err = s.endpoint.gateway.Handle(ctx, &x.Request)
+	reply, err = x.Handle(ctx)
 	reply.Result = legacyResult(s.version, reply.Result)
 	return reply, legacyError(x, err)
 }

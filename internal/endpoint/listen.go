@@ -50,17 +50,17 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 			granted = granted.With(kind.Filter, wire.True)
 		}
 	}
-	e.gateway.WatchLists(ctx, x.Client, func(kind wire.Kind) {
+	x.Client.WatchLists(ctx, func(kind wire.Kind) {
 		if wire.IsTrue(filter.Get(wire.Kinds[kind].Filter)) {
 			notify(wire.Kinds[kind].Changed, nil)
 		}
 	})
 	granted = granted.
 		With("resourceSubscriptions", grant(uris, func(uri string, insist bool) error {
-			return e.gateway.Subscribe(ctx, x.Client, uri, insist, notify)
+			return x.Client.Subscribe(ctx, uri, insist, notify)
 		})).
 		With("taskIds", grant(tasks, func(id string, _ bool) error {
-			return e.gateway.WatchTask(ctx, x.Client, id, notify, end)
+			return x.Client.WatchTask(ctx, id, notify, end)
 		}))
 	x.buf = nil // subscriptions use its bytes until they notice the end
 

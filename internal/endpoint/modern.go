@@ -24,7 +24,7 @@ func (e *Endpoint) serveModern(ctx context.Context, x *exchange) (gateway.Reply,
 	var err error
 	switch {
 	case x.Method == "server/discover":
-		d := e.gateway.Describe(ctx, x.Client)
+		d := x.Client.Describe(ctx)
 		reply.Result = describe(d).With("supportedVersions", wire.Strings(wire.Versions))
 	case x.Method == "subscriptions/listen":
 		reply.Result, err = e.listen(ctx, x)
@@ -32,13 +32,13 @@ func (e *Endpoint) serveModern(ctx context.Context, x *exchange) (gateway.Reply,
 		reply, err = e.converse(ctx, x)
 	default:
 		x.Ask = refuseQuestions
-		reply, err = e.gateway.Handle(ctx, &x.Request)
+		reply, err = x.Handle(ctx)
 	}
 	if answer, ok := errors.AsType[*wire.Error](err); ok && answer.Code == wire.CodeResourceNotFound {
 		err = &wire.Error{Code: wire.CodeInvalidParams, Message: answer.Message, Data: answer.Data}
 	}
 	if err == nil {
-		reply.Result = e.modernResult(x, reply.Result)
+		reply.Result = modernResult(x, reply.Result)
 	}
 	return reply, err
 }
@@ -93,7 +93,7 @@ var (
 )
 
 // modernResult adds what revision 2026-07-28 asks of a result.
-func (e *Endpoint) modernResult(x *exchange, result wire.Object) wire.Object {
+func modernResult(x *exchange, result wire.Object) wire.Object {
 	result = result.WithDefault("resultType", complete)
 	_, isList := wire.ListedBy(x.Method)
 	if isList || x.Method == "server/discover" {
@@ -108,7 +108,7 @@ func (e *Endpoint) modernResult(x *exchange, result wire.Object) wire.Object {
 	if x.Client.Server == "" && result.Get("_meta") == nil {
 		return result.With("_meta", ownMeta)
 	}
-	return result.WithMeta(result.Object("_meta").With(wire.MetaServerInfo, e.gateway.Identity(x.Client)))
+	return result.WithMeta(result.Object("_meta").With(wire.MetaServerInfo, x.Client.Identity()))
 }
 
 var ownMeta = wire.Object{}.With(wire.MetaServerInfo, version.Implementation()).JSON()

@@ -55,10 +55,10 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	s.capabilities, s.logLevel, c.Capabilities = state.Capabilities, state.Level, wire.Members(state.Capabilities)
 	s.subscriptions, s.questions = map[string]context.CancelFunc{}, map[string]chan wire.Message{}
 	s.ctx, s.end = context.WithCancel(ctx)
-	e.gateway.OpenSession(c, s.notify, func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
+	c.OpenSession(s.notify, func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 		return s.ask(ctx, nil, method, params)
 	})
-	e.gateway.WatchLists(s.ctx, c, func(kind wire.Kind) { s.notify(wire.Kinds[kind].Changed, nil) })
+	c.WatchLists(s.ctx, func(kind wire.Kind) { s.notify(wire.Kinds[kind].Changed, nil) })
 	stop := context.AfterFunc(e.alive, s.end)
 	context.AfterFunc(s.ctx, func() {
 		stop()
@@ -67,7 +67,7 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	for _, uri := range state.Subscriptions {
 		ctx, cancel := context.WithCancel(s.ctx)
 		s.subscriptions[uri] = cancel
-		go e.gateway.Subscribe(ctx, c, uri, true, s.notify) //nolint:errcheck // it insists, and so does not fail
+		go c.Subscribe(ctx, uri, true, s.notify) //nolint:errcheck // it insists, and so does not fail
 	}
 	return s
 }
@@ -132,7 +132,7 @@ func (s *session) subscribe(quoted wire.Value) error {
 		return wire.Errorf(wire.CodeInvalidParams, "a session can have at most %d subscriptions", maxSubscriptions)
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
-	if err := s.endpoint.gateway.Subscribe(ctx, s.client, uri, false, s.notify); err != nil {
+	if err := s.client.Subscribe(ctx, uri, false, s.notify); err != nil {
 		cancel()
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -51,9 +51,9 @@ type usage struct {
 }
 
 // create starts and stores a session. The caller must release it.
-func (t *sessions) create(caller *identity.Caller, state sessionState) (string, *session, error) {
+func (t *sessions) create(guest gateway.Guest, state sessionState) (string, *session, error) {
 	id := rand.Text()
-	s, err := t.admit(id, caller, state)
+	s, err := t.admit(id, guest, state)
 	if err != nil {
 		return "", nil, err
 	}
@@ -65,20 +65,20 @@ func (t *sessions) create(caller *identity.Caller, state sessionState) (string, 
 }
 
 // acquire returns a caller's session, from the store if need be. The caller must release it.
-func (t *sessions) acquire(ctx context.Context, id string, caller *identity.Caller, server string) (*session, error) {
+func (t *sessions) acquire(ctx context.Context, id string, guest gateway.Guest, server string) (*session, error) {
 	t.mu.Lock()
 	s := t.live[id]
-	if s != nil && s.client.Caller == caller.ID && s.client.Server == server && s.ctx.Err() == nil {
+	if s != nil && s.client.Key.ID == guest.Key.ID && s.client.Server == server && s.ctx.Err() == nil {
 		s.usage.requests++
 		t.mu.Unlock()
 		return s, nil
 	}
 	t.mu.Unlock()
 
-	s, err := t.restore(ctx, id, caller, server)
+	s, err := t.restore(ctx, id, guest, server)
 	if err == nil {
 		// What changed while the session was away is unknown.
-		capabilities := t.endpoint.gateway.Describe(ctx, s.client).Capabilities
+		capabilities := s.client.Describe(ctx).Capabilities
 		for _, kind := range wire.Kinds {
 			if capabilities.Get(kind.Capability) != nil {
 				s.notify(kind.Changed, nil)
@@ -88,11 +88,11 @@ func (t *sessions) acquire(ctx context.Context, id string, caller *identity.Call
 	return s, err
 }
 
-func (t *sessions) restore(ctx context.Context, id string, caller *identity.Caller, server string) (*session, error) {
+func (t *sessions) restore(ctx context.Context, id string, guest gateway.Guest, server string) (*session, error) {
 	t.removing.RLock()
 	defer t.removing.RUnlock()
 	var state sessionState
-	stored, err := t.store.Session(ctx, id, caller.ID)
+	stored, err := t.store.Session(ctx, id, guest.Key.ID)
 	if err == nil {
 		err = json.Unmarshal(stored, &state)
 	}
@@ -101,26 +101,26 @@ func (t *sessions) restore(ctx context.Context, id string, caller *identity.Call
 	} else if err != nil {
 		return nil, err
 	}
-	return t.admit(id, caller, state)
+	return t.admit(id, guest, state)
 }
 
 // admit brings a session into memory, unless another request just has.
-func (t *sessions) admit(id string, caller *identity.Caller, state sessionState) (*session, error) {
+func (t *sessions) admit(id string, guest gateway.Guest, state sessionState) (*session, error) {
 	e := t.endpoint
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.live[id]
 	if s == nil || s.ctx.Err() != nil {
-		if t.perCaller[caller.ID] >= maxPerCaller && !t.evictOne(caller.ID) {
+		if t.perCaller[guest.Key.ID] >= maxPerCaller && !t.evictOne(guest.Key.ID) {
 			return nil, errTooManySessions
 		}
-		s = e.openSession(caller.Valid(), e.newClient(caller.ID, state.Server), state)
+		s = e.openSession(guest.Key.Valid(), e.newClient(guest, state.Server), state)
 		s.save = func(state sessionState) error {
 			encoded, _ := json.Marshal(state) // its only raw part was validated on arrival
-			return t.store.SaveSession(e.alive, id, caller.ID, encoded)
+			return t.store.SaveSession(e.alive, id, guest.Key.ID, encoded)
 		}
 		t.live[id] = s
-		t.perCaller[caller.ID]++
+		t.perCaller[guest.Key.ID]++
 		context.AfterFunc(s.ctx, func() { t.forget(id, s) })
 	}
 	s.usage.requests++
@@ -131,7 +131,7 @@ func (t *sessions) admit(id string, caller *identity.Caller, state sessionState)
 func (t *sessions) evictOne(caller string) bool {
 	var idlest *session
 	for _, s := range t.live {
-		if s.client.Caller == caller && s.usage.requests == 0 && s.ctx.Err() == nil && (idlest == nil || s.usage.last.Before(idlest.usage.last)) {
+		if s.client.Key.ID == caller && s.usage.requests == 0 && s.ctx.Err() == nil && (idlest == nil || s.usage.last.Before(idlest.usage.last)) {
 			idlest = s
 		}
 	}
@@ -147,8 +147,8 @@ func (t *sessions) forget(id string, s *session) {
 	if t.live[id] == s {
 		delete(t.live, id)
 	}
-	if t.perCaller[s.client.Caller]--; t.perCaller[s.client.Caller] == 0 {
-		delete(t.perCaller, s.client.Caller)
+	if t.perCaller[s.client.Key.ID]--; t.perCaller[s.client.Key.ID] == 0 {
+		delete(t.perCaller, s.client.Key.ID)
 	}
 }
 

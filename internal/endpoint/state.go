@@ -50,7 +50,7 @@ func (x *exchange) binding() []byte {
 	// They are valid, so this cannot fail.
 	_ = arguments.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true), jsontext.CanonicalizeRawFloats(true))
 	hash := sha256.New()
-	fmt.Fprintf(hash, "requestState %q %q %q %q ", x.Client.Caller, x.Client.Server, x.Method, x.Params.Text(wire.SubjectKey(x.Method)))
+	fmt.Fprintf(hash, "requestState %q %q %q %q ", x.Client.Key.ID, x.Client.Server, x.Method, x.Params.Text(wire.SubjectKey(x.Method)))
 	hash.Write(arguments)
 	return hash.Sum(nil)
 }

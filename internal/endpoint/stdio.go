@@ -35,11 +35,11 @@ type pipe struct {
 }
 
 // ServeStdio serves one client, of either era, until its input or ctx ends.
-func (e *Endpoint) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+func (e *Endpoint) ServeStdio(ctx context.Context, guest gateway.Guest, in io.Reader, out io.Writer) error {
 	interrupted := ctx.Done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &pipe{Endpoint: e, ctx: ctx, client: *e.newClient("stdio", ""), out: out, slots: make(chan struct{}, maxConcurrent)}
+	p := &pipe{Endpoint: e, ctx: ctx, client: *e.newClient(guest, ""), out: out, slots: make(chan struct{}, maxConcurrent)}
 	p.session = e.stateless(ctx, p.newClient(), wire.LatestLegacy)
 
 	ended := make(chan error, 1)
@@ -110,6 +110,7 @@ func (p *pipe) receive(buf *wire.Buffer) {
 		x, invalid = newExchange(&m, buf)
 	}
 	if invalid != nil {
+		p.client.RecordInvalid(m.Method, invalid)
 		p.send(&wire.Message{ID: m.ID, Error: invalid})
 		return
 	}
@@ -171,7 +172,7 @@ func (p *pipe) initialize(x *exchange) {
 	if !p.session.isStateless() {
 		p.session.end()
 	}
-	reply := p.welcome(p.ctx, p.newClient(), state.Version)
+	reply := welcome(p.ctx, p.newClient(), state.Version)
 	s := p.openSession(p.ctx, p.newClient(), state)
 	p.session = s
 	p.send(response(x.id, reply, nil))

@@ -46,12 +46,12 @@ type question struct {
 }
 
 func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
-	w := &waitingCall{caller: x.Client.Caller, round: x, asked: make(chan struct{}, 1), done: make(chan struct{})}
+	w := &waitingCall{caller: x.Client.Key.ID, round: x, asked: make(chan struct{}, 1), done: make(chan struct{})}
 	w.ctx, w.cancel = until(x.lifetime, e.alive)
 	req := x.Request
 	req.Notify, req.Ask = w.notify, w.ask
 	e.workers.run(func() {
-		w.reply, w.err = e.gateway.Handle(w.ctx, &req)
+		w.reply, w.err = req.Handle(w.ctx)
 		close(w.done)
 	})
 	return w

@@ -14,15 +14,18 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/review"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
-// A Fleet is the servers of one configuration, as it changes over time.
+// A Fleet is the servers of one workspace, as they change over time.
 //
-// Locks are taken in this order: applying, a Server's, the watchers', any other.
+// Locks are taken in this order: a Server's building, applying, a Server's mu, the watchers', any other.
 type Fleet struct {
-	store *store.Store
-	log   *slog.Logger
+	workspace string
+	store     *store.Store
+	pins      *review.Pins
+	log       *slog.Logger
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -41,9 +44,9 @@ type Fleet struct {
 	failing  map[*Server]bool
 }
 
-// New returns a fleet with no servers.
-func New(s *store.Store, log *slog.Logger) *Fleet {
-	f := &Fleet{store: s, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
+// New returns a workspace's fleet, with no servers.
+func New(workspace string, s *store.Store, pins *review.Pins, log *slog.Logger) *Fleet {
+	f := &Fleet{workspace: workspace, store: s, pins: pins, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.servers.Store(&map[string]*Server{})
 	return f
@@ -72,13 +75,14 @@ func (f *Fleet) Apply(cfg *config.Config) {
 		}
 		if next[name] == nil {
 			f.log.Info("server removed", "server", name)
-			f.watchers.tell(name, f.catalog.Put(name, nil), everyone)
+			f.watchers.tell(name, f.catalog.Put(name, nil), nil, everyone)
 		}
 	}
 	for _, entry := range cfg.Servers {
 		if s := next[entry.Name]; old[s.Name] != s {
 			s.start() // first, so that a client that lists again at once waits for it
-			f.watchers.tell(s.Name, f.catalog.Put(s.Name, s.listing.Load()), everyone)
+			l := s.listing.Load()
+			f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), l, everyone)
 		}
 	}
 }
@@ -90,7 +94,7 @@ func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	s.mu.Lock() // so that no slot compares its own lists with these meanwhile
 	defer s.mu.Unlock()
 	if s.listing.Store(l); f.Server(s.Name) == s {
-		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), func(c *Client) bool { return f.owned.at(c, s) == nil })
+		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), l, func(c *Client) bool { return f.owned.at(c, s) == nil })
 	}
 	for _, sl := range s.slots {
 		if own := f.owned.get(sl); own != nil {

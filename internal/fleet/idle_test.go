@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/review"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -24,13 +26,16 @@ func bare(t *testing.T, entry mcptest.Entry) *fleet.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f, cfg := fleet.New(state, slog.New(slog.DiscardHandler)), config.Default()
+	log := slog.New(slog.DiscardHandler)
+	pins := &review.Pins{Workspace: "default", Store: state, Audit: audit.Open(state, log)}
+	f, cfg := fleet.New(pins.Workspace, state, pins, log), config.Default()
 	t.Cleanup(func() {
 		f.Close()
+		pins.Audit.Close()
 		state.Close()
 	})
 	timeout, _ := time.ParseDuration(entry.Timeout) // zero is the default
-	cfg.Servers = []config.Server{{Name: "s", URL: entry.URL, Command: entry.Command, Env: entry.Env, Timeout: timeout, StartTimeout: time.Minute}}
+	cfg.Servers = []config.Server{{Name: "s", URL: entry.URL, Command: entry.Command, Env: entry.Env, Timeout: timeout, StartTimeout: time.Minute, AcceptChanges: true}}
 	f.Apply(cfg)
 	if err := f.Server("s").Ready(t.Context()); err != nil {
 		t.Fatal(err)
@@ -78,7 +83,7 @@ func TestAnIdleChildStopsAndItsNextResultSaysSo(t *testing.T) {
 		}
 		// A child that was woken only for its lists is stopped again.
 		s.Refresh(t.Context(), c)
-		mcptest.Eventually(t, "no child runs", func() bool { return s.SweepLater() && s.Status().Processes == 0 })
+		mcptest.Eventually(t, "no child runs", func() bool { return s.SweepLater() && s.AdminStatus().Processes == 0 })
 		if after, restarted := use(t, s, c, "whoami"); after == before || !restarted {
 			t.Errorf("after %q came %q, with restarted=%v", before, after, restarted)
 		}
@@ -112,10 +117,10 @@ func TestAChildInUseIsNeverIdle(t *testing.T) {
 			t.Parallel()
 			s := bare(t, mcptest.Start(t, mcptest.LegacyStdio))
 			release := hold(t, s)
-			if s.SweepLater() || s.Status().Processes != 1 {
+			if s.SweepLater() || s.AdminStatus().Processes != 1 {
 				t.Error("it was stopped while in use")
 			}
-			if release(); !s.SweepLater() || s.Status().Processes != 0 {
+			if release(); !s.SweepLater() || s.AdminStatus().Processes != 0 {
 				t.Error("it was not stopped afterwards")
 			}
 		})
@@ -170,9 +175,9 @@ func TestAChildThatIsBusyWithACallIsKeptAndOthersAreServed(t *testing.T) {
 	before, _ := use(t, s, busy, "whoami")
 	use(t, s, busy, "freeze")
 	s.Refresh(t.Context(), busy)
-	mcptest.Eventually(t, "its lists time out", func() bool { return s.Status().Reason == failure.Timeout })
-	if err := s.Ready(t.Context()); err != nil || s.Status().Processes != 1 {
-		t.Fatalf("%d processes run, and the server is not ready: %v", s.Status().Processes, err)
+	mcptest.Eventually(t, "its lists time out", func() bool { return s.AdminStatus().Reason == failure.Timeout })
+	if err := s.Ready(t.Context()); err != nil || s.AdminStatus().Processes != 1 {
+		t.Fatalf("%d processes run, and the server is not ready: %v", s.AdminStatus().Processes, err)
 	}
 	if theirs, _ := use(t, s, other, "whoami"); theirs == before {
 		t.Error("another caller got the busy child")

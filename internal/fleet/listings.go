@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sync"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
@@ -78,7 +79,9 @@ func (o *ownListings) of(c *Client) (listings []*catalog.Listing) {
 // keep makes an offer the one that the slot's owner sees.
 func (sl *slot) keep(offer catalog.Offer) {
 	s := sl.server
-	own := catalog.Build(s.Name, offer, s.config.Offers)
+	s.building.Lock()
+	defer s.building.Unlock()
+	own, _ := s.build(offer, true) // the next fetch tries again
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if sl.ctx.Err() == nil && s.current.Err() == nil {
@@ -91,11 +94,11 @@ func (sl *slot) keep(offer catalog.Offer) {
 func (sl *slot) show(own *catalog.Listing) {
 	s := sl.server
 	public := s.listing.Load()
-	if catalog.Changes(own, public) == nil {
+	if own != nil && public != nil && catalog.Changes(own, public) == nil && maps.Equal(own.Source.Holds, public.Source.Holds) {
 		own = nil
 	}
 	before := s.fleet.owned.set(sl, own)
-	s.fleet.watchers.tell(s.Name, catalog.Changes(cmp.Or(before, public), cmp.Or(own, public)), sl.owner.includes)
+	s.fleet.watchers.tell(s.Name, cmp.Or(before, public), cmp.Or(own, public), sl.owner.includes)
 }
 
 // Snapshot returns every server's listing as a client sees it.
@@ -103,10 +106,8 @@ func (f *Fleet) Snapshot(c *Client) *catalog.Snapshot {
 	return f.catalog.Snapshot().With(f.owned.of(c))
 }
 
-// Route returns the server that lists an exposed name to everyone, or nil.
-func (f *Fleet) Route(kind wire.Kind, exposed string) *Server {
-	return f.Server(f.catalog.Route(kind, exposed))
-}
+// Route returns the server that lists an exposed name to everyone, or "".
+func (f *Fleet) Route(kind wire.Kind, exposed string) string { return f.catalog.Route(kind, exposed) }
 
 // Listing returns what the server offers to a client, or nil if that is unknown.
 func (s *Server) Listing(c *Client) *catalog.Listing {

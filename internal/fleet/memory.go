@@ -7,10 +7,11 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
@@ -21,14 +22,15 @@ type memory struct {
 	Offer    catalog.Offer     `json:"offer"`
 }
 
-// asSent keeps a server's JSON as it came, faults and all.
-var asSent = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
-
 // fingerprint leaves out credentials, so that the tools of a server whose key
 // has been changed, or has gone missing, are still known.
 func (s *Server) fingerprint() string {
 	t := s.target
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", s.Name, t.URL, t.Command, t.Args, t.Dir)))
+	text := fmt.Appendf(nil, "%q %q %q %q %q", s.Name, t.URL, t.Command, t.Args, t.Dir)
+	if s.fleet.workspace != identity.DefaultWorkspace || s.config.AddedAs != "" {
+		text = fmt.Appendf(text, " %q %q", s.fleet.workspace, s.config.AddedAs)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 func (s *Server) recall() {
@@ -41,14 +43,17 @@ func (s *Server) recall() {
 	}
 	var m memory
 	if err == nil {
-		err = json.Unmarshal(stored, &m, asSent)
+		err = json.Unmarshal(stored, &m, wire.AsSent)
 	}
 	if err != nil {
 		s.fleet.log.Error("cannot read the server's last known lists", "server", s.Name, "error", err)
 		return
 	}
-	s.saved, s.known = sha256.Sum256(stored), cmp.Or(m.Protocol, s.known)
-	s.listing.Store(catalog.Build(s.Name, m.Offer, s.config.Offers))
+	s.known = cmp.Or(m.Protocol, s.known)
+	if l, screened := s.build(m.Offer, false); screened {
+		s.saved = sha256.Sum256(stored)
+		s.listing.Store(l)
+	}
 }
 
 // remember publishes and stores an offer, unless it is the same as before.
@@ -57,14 +62,20 @@ func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 	if protocol.Guessed {
 		protocol = upstream.Protocol{}
 	}
-	encoded, err := json.Marshal(memory{protocol, offer}, asSent)
+	encoded, err := json.Marshal(memory{protocol, offer}, wire.AsSent)
 	digest := sha256.Sum256(encoded)
 	if err == nil && digest == s.saved {
 		return
 	}
-	s.fleet.publish(s, catalog.Build(s.Name, offer, s.config.Offers))
+	s.building.Lock()
+	l, screened := s.build(offer, false)
+	s.fleet.publish(s, l)
+	if s.building.Unlock(); !screened {
+		s.saved = [sha256.Size]byte{}
+		return
+	}
 	if err == nil {
-		err = s.fleet.store.SaveServerMemory(s.current, s.fingerprint(), encoded)
+		err = s.fleet.store.SaveServerMemory(s.current, s.fleet.workspace, s.Name, s.fingerprint(), encoded)
 	}
 	if err == nil {
 		s.saved = digest

@@ -2,9 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"crypto/x509"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -94,7 +91,7 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
 	if err != nil {
-		f = s.explain(err)
+		f = explain(s.target, err)
 		f.MayHaveRun = false                 // only lists were asked for
 		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
 		if answered && primary.adopted.Load() && primary.conn.Connected() && s.listing.Load() != nil {
@@ -120,15 +117,4 @@ func (s *Server) accept(offer catalog.Offer) {
 		s.remember(offer, primary.conn.Protocol())
 	}
 	s.report(&health{state: Healthy})
-}
-
-// explain classifies an error from the server, in the gateway's own terms.
-func (s *Server) explain(err error) *failure.Failure {
-	f := s.target.Classify(err)
-	if f.AllowEntry != "" {
-		f.Remedy = fmt.Sprintf("If you trust it, add this to the gateway's config: egress: {allow: [%q]}", f.AllowEntry)
-	} else if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
-		f.Remedy = "If it uses a private certificate authority, name that one's PEM file as egress.ca_file in the gateway's config."
-	}
-	return f
 }

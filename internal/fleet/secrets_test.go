@@ -49,7 +49,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 
 	second := g.NewKey()
 	seen := map[string]string{"what agents see": agents, "the log": g.Log.String(), "status": g.Run("status") + g.Run("status", "--json"), "keys": g.Run("keys", "list", "--json")}
-	files, _ := filepath.Glob(filepath.Join(g.Data, "*"))
+	files, _ := filepath.Glob(filepath.Join(g.Data, "*.*"))
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		if err != nil {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"net/http"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +12,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/inspect"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
@@ -30,13 +28,14 @@ const (
 type Server struct {
 	Name string
 
-	fleet  *Fleet
-	config config.Server
-	target upstream.Server
-	masker func() func(string) string
-	client *http.Client
-	limit  int // on a message's size
-	stderr *tail
+	fleet       *Fleet
+	config      config.Server
+	target      upstream.Server
+	masker      func() func(string) string
+	credentials *inspect.Masker
+	client      *http.Client
+	maxSize     int // on a message's size
+	stderr      *tail
 
 	current  context.Context // ends when it is replaced or removed
 	replace  context.CancelFunc
@@ -50,6 +49,9 @@ type Server struct {
 	known       upstream.Protocol // what to try first
 	primary     *slot             // the connection that is checked; nil if the server cannot run
 
+	building sync.Mutex   // held from screening an offer until its listing is in place
+	waiting  atomic.Int64 // changes that wait for review
+
 	bereft sync.Map // each caller whose process went with the server before this one
 
 	mu     sync.Mutex
@@ -62,16 +64,12 @@ func byName(a, b *Server) int { return strings.Compare(a.Name, b.Name) }
 
 func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 	s := &Server{
-		Name: entry.Name, fleet: f, config: entry, limit: cfg.MaxMessageSize,
-		target: upstream.Server{
-			URL: entry.URL, Header: entry.Header,
-			Command: entry.Command, Args: entry.Args, Env: entry.Env, Dir: entry.Dir,
-			Secrets: slices.Concat(entry.Secrets, keyLike(entry.Env)),
-		},
+		Name: entry.Name, fleet: f, config: entry, maxSize: cfg.MaxMessageSize,
+		target: targetOf(entry),
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
 	}
-	s.masker = sync.OnceValue(s.target.Masker)
+	s.masker, s.credentials = sync.OnceValue(s.target.Masker), inspect.NewMasker(entry.Credentials)
 	s.current, s.replace = context.WithCancel(f.ctx)
 	s.health.Store(&health{state: Starting, since: time.Now()})
 	if entry.Disabled {
@@ -87,19 +85,6 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 		s.primary = s.newSlot(nil, EveryCapability(s.TakesRoots()))
 	}
 	return s
-}
-
-var longWord = regexp.MustCompile(`[^\s"',;]{16,}`)
-
-// keyLike returns the long words of a command's variables, other than paths and
-// URLs. The config knows secrets by their names, and STRIPE_SK does not sound like one.
-func keyLike(env map[string]string) (words []string) {
-	for _, value := range env {
-		if !filepath.IsAbs(value) {
-			words = append(words, longWord.FindAllString(value, -1)...)
-		}
-	}
-	return slices.DeleteFunc(words, func(word string) bool { return strings.Contains(word, "://") })
 }
 
 func (s *Server) start() {
@@ -155,18 +140,24 @@ func (s *Server) TakesRoots() bool { return s.config.Command == "" || s.config.R
 // IsModern reports whether the server is known to speak a modern revision.
 func (s *Server) IsModern() bool { return s.primary != nil && s.primary.conn.Protocol().Modern() }
 
-// Mask hides the server's secrets in text that came from it.
+// Mask hides whatever may be secret in a report of trouble from the server.
 func (s *Server) Mask(text string) string { return s.masker()(text) }
+
+// Credentials masks only the server's credentials, and so suits all that it says.
+func (s *Server) Credentials() *inspect.Masker { return s.credentials }
+
+// Config returns the server's entry, which must not be changed.
+func (s *Server) Config() *config.Server { return &s.config }
 
 // Known reports whether it is settled what the server offers.
 func (s *Server) Known() bool { return s.listing.Load() != nil || s.config.Disabled }
 
-// await waits for done, for at most limit.
-func (s *Server) await(ctx context.Context, done <-chan struct{}, limit time.Duration) {
-	if limit <= 0 {
+// await waits for done, for at most wait.
+func (s *Server) await(ctx context.Context, done <-chan struct{}, wait time.Duration) {
+	if wait <= 0 {
 		return
 	}
-	timer := time.NewTimer(limit)
+	timer := time.NewTimer(wait)
 	defer timer.Stop()
 	select {
 	case <-done:

@@ -56,7 +56,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 	opts := &upstream.Options{
 		Client: s.client, Capabilities: capabilities, Stderr: s.stderr,
 		Ask: sl.ask, Notify: sl.notified, Interrupted: sl.interrupted,
-		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.limit,
+		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.maxSize,
 	}
 	if primary == nil {
 		opts.Known = s.known

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
@@ -53,14 +54,16 @@ type Status struct {
 	Prompts   int      `json:"prompts"`
 	Resources int      `json:"resources"`
 	Warnings  []string `json:"warnings,omitempty"`
+	// Waiting counts the changed definitions that wait for review.
+	Waiting int `json:"changes_waiting,omitempty"`
 
 	// Stderr is the end of a command's standard error, for administrators only.
 	Stderr string `json:"stderr,omitempty"`
 }
 
-// Status returns the status that any caller may see.
-func (s *Server) Status() Status {
-	st := s.status(s.health.Load())
+// Status returns the status that a caller may see, who is shown the given listing.
+func (s *Server) Status(l *catalog.Listing) Status {
+	st := s.status(s.health.Load(), l)
 	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
 		// Its detail may quote what the server said to another caller.
 		st.Warnings = append(st.Warnings, fmt.Sprintf("The latest call failed (%s).", f.Reason))
@@ -71,7 +74,7 @@ func (s *Server) Status() Status {
 // AdminStatus adds a command's standard error, and a failed call's detail.
 func (s *Server) AdminStatus() Status {
 	h := s.health.Load()
-	st := s.status(h)
+	st := s.status(h, s.listing.Load())
 	if h.ownerFailure != nil {
 		st.Warnings = append(st.Warnings, h.ownerFailure.Describe(s.Name))
 	}
@@ -82,13 +85,16 @@ func (s *Server) AdminStatus() Status {
 	return st
 }
 
-func (s *Server) status(h *health) Status {
+func (s *Server) status(h *health, l *catalog.Listing) Status {
 	st := Status{Name: s.Name, State: h.state, Since: h.since.UTC().Truncate(time.Second), Origin: s.target.Origin()}
-	if l := s.listing.Load(); l != nil {
+	if l != nil {
 		st.Tools, st.Prompts, st.Resources = l.Count(wire.Tools), l.Count(wire.Prompts), l.Count(wire.Resources)
 		for _, warning := range l.Warnings {
 			st.Warnings = append(st.Warnings, s.Mask(warning))
 		}
+	}
+	if st.Waiting = int(s.waiting.Load()); st.Waiting > 0 {
+		st.Warnings = append(st.Warnings, s.waitingWarning(st.Waiting))
 	}
 	if h.ownerFailure != nil {
 		st.Warnings = append(st.Warnings, fmt.Sprintf("One caller's process fails to list its tools (%s).", h.ownerFailure.Reason))
@@ -106,7 +112,7 @@ func (s *Server) status(h *health) Status {
 	case h.state == Misconfigured:
 		st.Message = fmt.Sprintf("Server %q cannot start: %s.", s.Name, strings.TrimSuffix(s.config.Problem, "."))
 	case h.state == Disabled:
-		st.Message = fmt.Sprintf("Server %q is disabled in the config.", s.Name)
+		st.Message = fmt.Sprintf("Server %q is disabled.", s.Name)
 	case h.state == Starting:
 		st.Message = fmt.Sprintf("Server %q is starting and has not answered yet.", s.Name)
 	case st.Tools == 0:
@@ -143,7 +149,7 @@ func (s *Server) report(h *health) {
 	if h.since = before.since; h.state != before.state {
 		h.since = h.checked
 	}
-	st := s.status(h)
+	st := s.status(h, s.listing.Load())
 	// A detail may differ each time, by a port number or a request ID.
 	h.logged = fmt.Sprint(st.State, st.Reason, st.Tools, st.Warnings)
 	s.health.Store(h)
@@ -173,7 +179,7 @@ func (s *Server) report(h *health) {
 }
 
 func (s *Server) logIfStarting() {
-	if st := s.Status(); st.State == Starting {
+	if st := s.Status(nil); st.State == Starting {
 		s.fleet.log.Warn(st.Message, "server", s.Name, "state", st.State)
 	}
 }
@@ -191,7 +197,7 @@ func (u *Unavailable) Error() string { return u.Sentence }
 func (s *Server) Unavailable() *Unavailable { return s.unavailable(s.health.Load()) }
 
 func (s *Server) unavailable(h *health) *Unavailable {
-	return &Unavailable{Server: s.Name, Sentence: s.status(h).Message, Failure: h.failure}
+	return &Unavailable{Server: s.Name, Sentence: s.status(h, nil).Message, Failure: h.failure}
 }
 
 // noteCall keeps a call's failure for the status, and has the server checked.
@@ -204,7 +210,7 @@ func (sl *slot) noteCall(err error) error {
 		}
 		return err
 	}
-	f := s.explain(err)
+	f := explain(s.target, err)
 	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f}
 	if sl.ctx.Err() != nil {
 		return u // the gateway closed the connection, which is no fault of the server's

@@ -3,7 +3,7 @@ package fleet
 import (
 	"sync"
 
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 )
 
 // watchers are those to be told when a list changes.
@@ -15,12 +15,12 @@ type watchers struct {
 type watcher struct {
 	client  *Client
 	server  string
-	changed func(wire.Kind)
+	changed func(before, after *catalog.Listing)
 }
 
 // Watch calls changed, which must not block, when a list that the client sees
 // really changes. If server is not "", only that one's lists count.
-func (f *Fleet) Watch(c *Client, server string, changed func(wire.Kind)) (stop func()) {
+func (f *Fleet) Watch(c *Client, server string, changed func(before, after *catalog.Listing)) (stop func()) {
 	ws, w := &f.watchers, &watcher{c, server, changed}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -38,17 +38,15 @@ func (f *Fleet) Watch(c *Client, server string, changed func(wire.Kind)) (stop f
 func everyone(*Client) bool { return true }
 
 // tell announces changes to the clients that they concern.
-func (ws *watchers) tell(server string, kinds []wire.Kind, concerns func(*Client) bool) {
-	if len(kinds) == 0 {
+func (ws *watchers) tell(server string, before, after *catalog.Listing, concerns func(*Client) bool) {
+	if catalog.Changes(before, after) == nil {
 		return
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for w := range ws.all {
 		if (w.server == "" || w.server == server) && concerns(w.client) {
-			for _, kind := range kinds {
-				w.changed(kind)
-			}
+			w.changed(before, after)
 		}
 	}
 }

@@ -33,24 +33,26 @@ const ownInstructions = "This gateway serves several MCP servers. A tool named e
 	"If a tool is missing or fails, call " + statusToolName + " to learn why."
 
 // Describe says what the client's servers can do.
-func (g *Gateway) Describe(ctx context.Context, c *Client) Description {
+func (c *Client) Describe(ctx context.Context) Description {
 	if !c.namespaced() {
-		return g.describeOne(ctx, c)
+		return c.describeOne(ctx)
 	}
-	g.fleet.Settle(ctx)
-	snapshot := g.fleet.Snapshot(&fleet.Client{})
-	d := g.description.Load()
+	servers := c.Gateway.Fleet
+	servers.Settle(ctx)
+	v := c.standing().view
+	snapshot := v.snapshot(servers.Snapshot(&fleet.Client{}))
+	d := v.description.Load()
 	if d == nil || d.of != snapshot {
 		d = describeAll(snapshot)
-		g.description.Store(d)
+		v.description.Store(d)
 	}
 	all := d.features
 	// A handshake is not repeated, so it must allow for a server that has yet to answer.
-	if slices.ContainsFunc(g.fleet.Servers(), func(s *fleet.Server) bool { return !s.Known() }) {
+	if slices.ContainsFunc(servers.Servers(), func(s *fleet.Server) bool { return !s.Known() && c.sees(s) }) {
 		all.assumeCore()
 	}
 	text := ownInstructions
-	if names := g.failing(); len(names) > 0 {
+	if names := c.failing(); len(names) > 0 {
 		text += fmt.Sprintf(" When this connection began, these servers were failing: %s.", strings.Join(names, ", "))
 	}
 	return Description{all.capabilities(), text + d.text}
@@ -79,14 +81,14 @@ func describeAll(snapshot *catalog.Snapshot) *cachedDescription {
 	return d
 }
 
-func (g *Gateway) describeOne(ctx context.Context, c *Client) Description {
+func (c *Client) describeOne(ctx context.Context) Description {
 	var f features
-	s := g.fleet.Server(c.Server)
+	s := c.server(c.Server)
 	if s == nil {
 		return Description{}
 	}
 	s.Settle(ctx)
-	if l := s.Listing(&c.Client); l != nil {
+	if l := c.listing(s); l != nil {
 		f.add(l)
 		return Description{f.capabilities(), l.Info.Instructions}
 	}
@@ -95,9 +97,9 @@ func (g *Gateway) describeOne(ctx context.Context, c *Client) Description {
 }
 
 // Identity returns the serverInfo that a client sees.
-func (g *Gateway) Identity(c *Client) wire.Value {
-	if s := g.fleet.Server(c.Server); s != nil {
-		if l := s.Listing(&c.Client); l != nil && l.Identity != nil {
+func (c *Client) Identity() wire.Value {
+	if s := c.server(c.Server); s != nil {
+		if l := c.listing(s); l != nil && l.Identity != nil {
 			return l.Identity
 		}
 	}

@@ -42,18 +42,19 @@ func TestTasksAreCarriedUnderTheirServersName(t *testing.T) {
 	g := start(t, mcptest.ModernHTTP, worker)
 	for _, view := range []struct {
 		client         Client
-		tool, id, asks JSON
-	}{{modern, run, `"ext+s+7"`, `"[s] Sure?"`}, {direct(modern), `{"name":"run"}`, `"7"`, `"Sure?"`}} {
+		tool, asks JSON
+	}{{modern, run, `"[s] Sure?"`}, {direct(modern), `{"name":"run"}`, `"Sure?"`}} {
 		describe(g, view.client).Want(t, "capabilities extensions "+wire.ExtensionTasks, "{}")
-		p, task := g.Peer(view.client, withTasks), jsonf(`{"taskId":%s}`, view.id)
+		p := g.Peer(view.client, withTasks)
 
 		got := p.Call("tools/call", view.tool)
 		got.Want(t, "result resultType", `"task"`)
-		got.Want(t, "result taskId", view.id)
+		id := got.At("result taskId")
+		task := jsonf(`{"taskId":%s}`, id)
 		got.Want(t, "result seen _meta "+wire.MetaCapabilities, withTasks)
 
 		got = p.Call("tasks/get", task)
-		got.Want(t, "result taskId", view.id)
+		got.Want(t, "result taskId", id)
 		got.Want(t, "result header", `"7"`)
 		got.Want(t, "result inputRequests q params message", view.asks)
 
@@ -62,17 +63,20 @@ func TestTasksAreCarriedUnderTheirServersName(t *testing.T) {
 		got.Want(t, "result seen inputResponses q action", `"decline"`)
 		p.Call("tasks/cancel", task).Want(t, "result seen taskId", `"7"`)
 	}
-	g.Peer(modern, withTasks).Call("tasks/get", `{"taskId":"7"}`).WantError(t, wire.CodeInvalidParams, "not found")
+	for _, guess := range []JSON{`{"taskId":"7"}`, `{"taskId":"ext+s+7"}`} {
+		g.Peer(modern, withTasks).Call("tasks/get", guess).WantError(t, wire.CodeInvalidParams, "not found")
+	}
 }
 
 func TestTasksLastNewsIsNotLostWithItsStream(t *testing.T) {
 	t.Parallel()
 	p := start(t, mcptest.ModernHTTP, worker).Peer(modern, withTasks)
+	id := p.Call("tools/call", run).At("result taskId")
 	for range 20 {
-		s := p.Start("subscriptions/listen", `{"notifications":{"taskIds":["ext+s+7","ext+s+8","7"]}}`)
-		s.Next().Want(t, "params notifications", `{"taskIds":["ext+s+7"]}`)
+		s := p.Start("subscriptions/listen", jsonf(`{"notifications":{"taskIds":[%s,"ext+s+8","7"]}}`, id))
+		s.Next().Want(t, "params notifications", jsonf(`{"taskIds":[%s]}`, id))
 		news := s.Until("notifications/tasks").At("params")
-		news.Want(t, "taskId", `"ext+s+7"`)
+		news.Want(t, "taskId", id)
 		news.Want(t, "result content 0 uri", `"ext+s+a:b"`)
 		news.Want(t, "_meta "+wire.MetaSubscriptionID, "1")
 		s.Response().Want(t, "result resultType", `"complete"`)

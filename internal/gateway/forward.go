@@ -5,137 +5,106 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// forward routes a request and sends it, once.
-func (g *Gateway) forward(ctx context.Context, req *Request) (Reply, error) {
-	for {
-		t, err := g.route(ctx, req)
-		var lease fleet.Lease
-		if err == nil {
-			lease, err = t.server.Acquire(&req.Client.Client)
-		}
-		if errors.Is(err, fleet.ErrReplaced) && g.fleet.Running() {
-			continue
-		} else if err != nil {
-			return Reply{}, err
-		}
-		return send(ctx, req, t, lease)
-	}
+// A passage is one request on its way to a server.
+type passage struct {
+	*Request
+	target
+	record  audit.Record
+	cleared *clearance // if a person has allowed it
+	permit  limit.Permit
+	lease   fleet.Lease
 }
 
-func send(ctx context.Context, req *Request, t target, lease fleet.Lease) (Reply, error) {
+// forward sends a request, once, after its record is on disk.
+func (req *Request) forward(ctx context.Context) (Reply, error) {
 	c := req.Client
-	from := sourceOf(c, t.server)
+	p := passage{Request: req, record: c.record(req.Method)}
+	p.record.RequestBytes = req.Params.Size()
+	err := p.admit(ctx)
+	for err == errAgain || c.Gateway.shouldReroute(err) { //nolint:errorlint // it is never wrapped
+		err = p.admit(ctx)
+	}
+	if err != nil {
+		return Reply{}, c.refuse(&p.record, err)
+	}
+	defer p.permit.Release()
+	entry, err := c.Gateway.Audit.Begin(&p.record)
+	if err != nil {
+		return Reply{}, p.lease.Release(errNoAudit)
+	}
+	reply, err := p.send(ctx)
+	end(entry, reply.Result, err)
+	return reply, err
+}
+
+// errAgain means that a request has waited for a person, and that meanwhile its
+// server or the rules may have changed.
+var errAgain = errors.New("admit the request again")
+
+func (g *Gateway) shouldReroute(err error) bool {
+	return err != nil && errors.Is(err, fleet.ErrReplaced) && g.Fleet.Running()
+}
+
+// admit takes the request through every check. It then holds a permit and a lease.
+func (p *passage) admit(ctx context.Context) (err error) {
+	c := p.Client
+	p.target, err = p.route(ctx)
+	p.describe(&p.record)
+	st := c.standing()
+	if err == nil && wire.HasRounds(p.Method) {
+		err = p.judge(ctx, st)
+	} else if err = st.within(&p.target, err); err == nil {
+		err = p.checkHold()
+	}
+	if err != nil {
+		return err
+	}
+	if p.permit, err = c.take(st, p.server); err != nil {
+		return err
+	}
+	if p.lease, err = p.server.Acquire(&c.Client); err == nil {
+		if err = p.spend(ctx); err != nil {
+			_ = p.lease.Release(err)
+		}
+	}
+	if err != nil {
+		p.permit.Release()
+	}
+	return err
+}
+
+func (p *passage) send(ctx context.Context) (Reply, error) {
+	c := p.Client
+	from := c.sourceOf(&p.target)
 	out := &upstream.Request{
-		Method: req.Method, Params: t.params, Meta: req.Meta, Client: c.ID, Relay: req.Relay,
-		Notify: func(method string, params wire.Object) { req.Notify(method, from.notification(method, params)) },
-		Ask:    from.asking(req.Ask),
+		Method: p.Method, Params: p.params, Meta: p.Meta, Client: c.ID,
+		// A later round would be a new request, and a clearance is for one.
+		Relay:  p.Relay && p.cleared == nil,
+		Notify: from.notifying(p.Notify), Ask: from.asking(p.Ask),
 	}
-	if c.namespaced() {
-		out.Params = from.namespace.UnwrapArguments(out.Params)
-	}
-	if !t.server.TakesRoots() && c.Capabilities.Get("roots") != nil {
+	if !p.server.TakesRoots() && c.Capabilities.Get("roots") != nil {
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
-	reply, err := lease.Call(ctx, &c.Client, out)
-	if err = lease.Release(err); err != nil {
-		if req.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
+	reply, err := p.lease.Call(ctx, &c.Client, out)
+	if err = p.lease.Release(err); err != nil {
+		if p.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.
 			return Reply{Result: wire.Object{}.With("completion", wire.Value(`{"values":[]}`))}, nil
 		}
 		return Reply{}, from.error(err)
 	}
 	result, err := from.result(reply.Result)
-	if content := result.Get("content"); req.Method == "tools/call" && wire.IsArray(content) && lease.Restarted() {
-		note := fmt.Sprintf("Note from the gateway: server %q was restarted before this call, so whatever it held in memory is gone.", t.server.Name)
+	if content := result.Get("content"); p.Method == "tools/call" && wire.IsArray(content) && p.lease.Restarted() {
+		note := fmt.Sprintf("Note from the gateway: server %q was restarted before this call, so whatever it held in memory is gone.", p.server.Name)
 		result = result.With("content", wire.Array(append(wire.Elements(content), wire.TextContent(note))...))
 	}
 	return Reply{result, reply}, err
-}
-
-// A source translates what one server says for one client.
-type source struct {
-	client    *Client
-	server    *fleet.Server
-	namespace catalog.Namespace
-}
-
-func sourceOf(c *Client, s *fleet.Server) source {
-	from := source{client: c, server: s, namespace: catalog.Namespace{Server: s.Name}}
-	if l := s.Listing(&c.Client); l != nil {
-		from.namespace = l.Namespace()
-	}
-	return from
-}
-
-func (from source) result(result wire.Object) (wire.Object, error) {
-	if wire.IsTrue(result.Get("isError")) { // reports of trouble often quote the credential
-		if result = wire.Members(wire.Mask(result.JSON(), from.server.Mask)); result == nil {
-			result = textResult("The tool failed. Its message is withheld, because it holds a credential.").With("isError", wire.True)
-		}
-	}
-	if questions := result.Get("inputRequests"); wire.IsObject(questions) {
-		vetted, err := from.questions(wire.Members(questions))
-		if err != nil {
-			return nil, err
-		}
-		result = result.With("inputRequests", vetted.JSON())
-	}
-	if from.client.namespaced() {
-		result = from.namespace.WrapResult(result)
-	}
-	return result, nil
-}
-
-func (from source) notification(method string, params wire.Object) wire.Object {
-	if method == "notifications/message" {
-		return from.logMessage(params)
-	} else if from.client.namespaced() {
-		return from.namespace.WrapResult(params)
-	}
-	return params
-}
-
-func (from source) logMessage(params wire.Object) wire.Object {
-	if data := params.Get("data"); data != nil {
-		if data = wire.Mask(data, from.server.Mask); data == nil {
-			data = wire.String("[redacted]")
-		}
-		params = params.With("data", data)
-	}
-	if !from.client.namespaced() {
-		return params
-	}
-	logger := from.server.Name
-	if own := params.Text("logger"); own != "" {
-		logger += "/" + own
-	}
-	return params.With("logger", wire.String(logger))
-}
-
-// error passes on a server's JSON-RPC error, which package upstream has masked.
-func (from source) error(err error) error {
-	answer, ok := errors.AsType[*wire.Error](err)
-	if !ok {
-		return err
-	}
-	out := new(*answer)
-	if from.client.namespaced() && wire.IsObject(out.Data) {
-		data := from.namespace.WrapResult(wire.Members(out.Data))
-		if out.Code == wire.CodeURLRequired {
-			data = from.signedURLs(data)
-		}
-		out.Data = data.JSON()
-	}
-	if out.Code == wire.CodeHeaderMismatch || out.Code == wire.CodeUnsupportedVersion {
-		// These are about the gateway's request. The client would try to mend its own.
-		return wire.Errorf(wire.CodeInternal, "Server %q refused the gateway's request: %v", from.server.Name, out)
-	}
-	return out
 }

@@ -1,32 +1,45 @@
-// Package gateway is the path of one request: it finds the server, forwards the
-// request, and brings back the answer under the names that the client knows.
-// It sees requests in one form, and knows nothing of transports or eras.
+// Package gateway is the path of one request: it finds the server, applies the
+// policy, records the request, forwards it, and brings back the answer under the
+// names that the client knows. It sees requests in one form, and knows nothing of
+// transports or eras.
 package gateway
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync/atomic"
 
-	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/approval"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// A Gateway serves the requests of clients from a fleet.
+// A Gateway serves the clients of one workspace. It needs its rules before use.
 type Gateway struct {
-	fleet *fleet.Fleet
+	Fleet *fleet.Fleet
+	Desk  *approval.Desk
+	Audit *audit.Log
+	Vault *vault.Vault
 
-	description atomic.Pointer[cachedDescription]
+	rules    atomic.Pointer[ruling]
+	meter    limit.Meter
+	watchers watchers
 }
 
-// New returns a gateway to the fleet's servers.
-func New(f *fleet.Fleet) *Gateway { return &Gateway{fleet: f} }
+// A Guest is a caller, and the gateway of its workspace.
+type Guest struct {
+	Key     *identity.Caller
+	Gateway *Gateway
+}
 
 // A Client is who makes a request, and what it has connected to.
 type Client struct {
+	Guest
 	fleet.Client
 
 	// ID is the same for two requests only if one program is known to have made both.
@@ -36,6 +49,11 @@ type Client struct {
 	Server string
 	// ObjectOutputs is as in catalog.View.
 	ObjectOutputs bool
+}
+
+// NewClient returns a client of the guest's, with no capabilities.
+func (g Guest) NewClient(id, server string) *Client {
+	return &Client{Guest: g, Client: fleet.Client{Caller: g.Key.Owner}, ID: id, Server: server}
 }
 
 func (c *Client) namespaced() bool { return c.Server == "" }
@@ -69,63 +87,21 @@ func (r Reply) Release() {
 }
 
 // Handle serves a request. The error is a *wire.Error, unless ctx has ended.
-func (g *Gateway) Handle(ctx context.Context, req *Request) (Reply, error) {
+func (req *Request) Handle(ctx context.Context) (reply Reply, err error) {
+	c := req.Client
 	if kind, ok := wire.ListedBy(req.Method); ok {
-		return g.list(ctx, req, kind)
+		return c.list(ctx, req.Params, kind)
 	}
-	if req.Method == "tools/call" && req.Client.namespaced() && wire.Is(req.Params.Get("name"), statusToolName) {
-		return g.status(ctx), nil
+	if req.Method == "tools/call" && c.namespaced() && wire.Is(req.Params.Get("name"), statusToolName) {
+		reply, err = c.status(ctx)
+	} else {
+		reply, err = req.forward(ctx)
 	}
-	reply, err := g.forward(ctx, req)
-	if unavailable, ok := errors.AsType[*fleet.Unavailable](err); ok && req.Method == "tools/call" {
+	if err != nil && req.Method == "tools/call" {
 		// As a result, the sentence reaches the model, and not only the client's log.
-		return Reply{Result: textResult(unavailable.Sentence).With("isError", wire.True).
-			WithMeta(wire.Object{}.With(metaFailure, failureData(unavailable).JSON()))}, nil
+		if result := errorResult(err); result != nil {
+			return Reply{Result: result}, nil
+		}
 	}
 	return reply, rpcError(err)
-}
-
-// Serves reports whether a server of that name is configured.
-func (g *Gateway) Serves(server string) bool { return g.fleet.Server(server) != nil }
-
-// server returns the named server, or an error for the client.
-func (g *Gateway) server(name string) (*fleet.Server, error) {
-	if s := g.fleet.Server(name); s != nil {
-		return s, nil
-	}
-	return nil, wire.Errorf(wire.CodeInvalidParams, "there is no server named %.64q", name)
-}
-
-func (g *Gateway) list(ctx context.Context, req *Request, kind wire.Kind) (Reply, error) {
-	if cursor := req.Params.Get("cursor"); !wire.IsNull(cursor) && string(cursor) != `""` {
-		return Reply{}, wire.Errorf(wire.CodeInvalidParams, "the cursor is not valid: this list has only one page")
-	}
-	c, field := req.Client, wire.Kinds[kind].Field
-	view := catalog.View{Namespaced: c.namespaced(), ObjectOutputs: c.ObjectOutputs && kind == wire.Tools}
-	if c.namespaced() {
-		g.fleet.Settle(ctx)
-		var builtIn wire.Value
-		if kind == wire.Tools {
-			builtIn = statusTool
-		}
-		items := g.fleet.Snapshot(&c.Client).Join(kind, view, builtIn)
-		return Reply{Result: wire.Object{}.With(field, items).WithMeta(g.failingMeta())}, nil
-	}
-	s, err := g.server(c.Server)
-	if err != nil {
-		return Reply{}, err
-	}
-	s.Settle(ctx)
-	switch l := s.Listing(&c.Client); {
-	case l == nil:
-		return Reply{}, rpcError(s.Unavailable())
-	case !offers(l, kind):
-		return Reply{}, wire.Errorf(wire.CodeMethodNotFound, "server %q offers no %s", s.Name, wire.Kinds[kind].Capability)
-	default:
-		return Reply{Result: wire.Object{}.With(field, catalog.Join(kind, view, nil, l))}, nil
-	}
-}
-
-func offers(l *catalog.Listing, kind wire.Kind) bool {
-	return l.Count(kind) > 0 || l.Info.Offers(wire.Kinds[kind].Capability)
 }

@@ -11,18 +11,21 @@ import (
 )
 
 // asking returns ask, with each question vetted first.
-func (from source) asking(ask upstream.AskFunc) upstream.AskFunc {
+func (from *source) asking(ask upstream.AskFunc) upstream.AskFunc {
 	return func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
-		params, err := from.question(method, params)
+		params, err := from.inspect(params)
+		if err == nil {
+			params, err = from.question(method, params)
+		}
 		if err != nil {
-			return nil, err
+			return nil, rpcError(err)
 		}
 		return ask(ctx, method, params)
 	}
 }
 
 // questions vets the inputRequests of a result or a task.
-func (from source) questions(all wire.Object) (wire.Object, error) {
+func (from *source) questions(all wire.Object) (wire.Object, error) {
 	for i, m := range all {
 		q := wire.Members(m.Value)
 		params, err := from.question(q.Text("method"), q.Object("params"))
@@ -38,17 +41,12 @@ func (from source) questions(all wire.Object) (wire.Object, error) {
 
 // question refuses what the client cannot answer, which would leave the server
 // waiting, and signs the rest.
-func (from source) question(method string, params wire.Object) (wire.Object, error) {
+func (from *source) question(method string, params wire.Object) (wire.Object, error) {
 	declared := from.client.Capabilities
 	var needs []string
 	switch method {
 	case "elicitation/create":
-		// An empty capability stands for forms.
-		if needs = []string{"elicitation"}; params.Text("mode") == "url" {
-			needs = append(needs, "url")
-		} else if declared.Object("elicitation").Get("url") != nil {
-			needs = append(needs, "form")
-		}
+		needs = from.client.elicitationNeeds(params)
 	case "sampling/createMessage":
 		if needs = []string{"sampling"}; wire.LongerThan(params.Get("tools"), 0) {
 			needs = append(needs, "tools")
@@ -67,8 +65,18 @@ func (from source) question(method string, params wire.Object) (wire.Object, err
 	return from.signed(method, params), nil
 }
 
+// elicitationNeeds returns the path of the capability that a question needs.
+func (c *Client) elicitationNeeds(params wire.Object) []string {
+	if params.Text("mode") == "url" {
+		return []string{"elicitation", "url"}
+	} else if c.Capabilities.At("elicitation", "url") != nil {
+		return []string{"elicitation", "form"}
+	}
+	return []string{"elicitation"} // an empty capability stands for forms
+}
+
 // signed returns a question that shows which server asks, if there are several.
-func (from source) signed(method string, params wire.Object) wire.Object {
+func (from *source) signed(method string, params wire.Object) wire.Object {
 	if !from.client.namespaced() {
 		return params
 	}
@@ -79,7 +87,7 @@ func (from source) signed(method string, params wire.Object) wire.Object {
 }
 
 // signedURLs signs the questions in the data of the error CodeURLRequired.
-func (from source) signedURLs(data wire.Object) wire.Object {
+func (from *source) signedURLs(data wire.Object) wire.Object {
 	questions := wire.Elements(data.Get("elicitations"))
 	if questions == nil {
 		return data

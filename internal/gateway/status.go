@@ -21,12 +21,24 @@ var statusTool = wire.Object{}.
 	With("annotations", wire.Value(`{"readOnlyHint":true,"openWorldHint":false}`)).
 	JSON()
 
-func (g *Gateway) status(ctx context.Context) Reply {
-	g.fleet.Settle(ctx)
+func (c *Client) status(ctx context.Context) (Reply, error) {
+	record := c.record("tools/call")
+	record.Tool = statusToolName
+	entry, err := c.Gateway.Audit.Begin(&record)
+	if err != nil {
+		return Reply{}, errNoAudit
+	}
+	result := c.statusResult(ctx)
+	end(entry, result, nil)
+	return Reply{Result: result}, nil
+}
+
+func (c *Client) statusResult(ctx context.Context) wire.Object {
+	c.Gateway.Fleet.Settle(ctx)
 	statuses := []fleet.Status{}
 	var lines []string
-	for _, s := range g.fleet.Servers() {
-		status := s.Status()
+	for _, s := range c.seen(c.Gateway.Fleet.Servers()) {
+		status := s.Status(c.listing(s))
 		statuses = append(statuses, status)
 		if status.Reason != "" {
 			status.Message += " [" + string(status.Reason) + "]"
@@ -39,8 +51,11 @@ func (g *Gateway) status(ctx context.Context) Reply {
 	if len(lines) == 0 {
 		lines = []string{"No servers are configured."}
 	}
+	if !c.standing().Unrestricted() {
+		lines = append(lines, "The gateway's policy limits what this key can use, and only that is shown. An administrator can explain it with `mcp-gateway policy test`.")
+	}
 	servers, _ := json.Marshal(statuses) // of strings, numbers and times, which always encode
-	return Reply{Result: textResult(strings.Join(lines, "\n")).With("structuredContent", wire.Object{}.With("servers", servers).JSON())}
+	return textResult(strings.Join(lines, "\n")).With("structuredContent", wire.Object{}.With("servers", servers).JSON())
 }
 
 func textResult(text string) wire.Object {
@@ -48,16 +63,16 @@ func textResult(text string) wire.Object {
 }
 
 // failingMeta names the servers that may be missing from a list.
-func (g *Gateway) failingMeta() wire.Object {
-	names := g.failing()
+func (c *Client) failingMeta() wire.Object {
+	names := c.failing()
 	if len(names) == 0 {
 		return nil
 	}
 	return wire.Object{}.With(metaFailing, wire.Strings(names))
 }
 
-func (g *Gateway) failing() (names []string) {
-	for _, s := range g.fleet.Failing() {
+func (c *Client) failing() (names []string) {
+	for _, s := range c.seen(c.Gateway.Fleet.Failing()) {
 		names = append(names, s.Name)
 	}
 	return names

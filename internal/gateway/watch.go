@@ -2,136 +2,78 @@ package gateway
 
 import (
 	"context"
-	"errors"
-	"time"
+	"sync"
 
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// The NotifyFuncs in this file must not block.
+// The functions that are passed in here must not block.
 
 // OpenSession gives a client a session, through which its servers can reach it
 // between requests. The caller ends it with c.Session.End.
-func (g *Gateway) OpenSession(c *Client, notify upstream.NotifyFunc, ask upstream.AskFunc) {
+func (c *Client) OpenSession(notify upstream.NotifyFunc, ask upstream.AskFunc) {
+	from := func(s *fleet.Server) *source {
+		return c.sourceOf(&target{Target: policy.Target{Server: s.Name}, server: s})
+	}
 	c.Session = &fleet.Session{
 		Notify: func(s *fleet.Server, method string, params wire.Object) {
-			notify(method, sourceOf(c, s).notification(method, params))
+			if c.sees(s) {
+				from(s).notifying(notify)(method, params)
+			}
 		},
 		Ask: func(ctx context.Context, s *fleet.Server, method string, params wire.Object) (wire.Object, error) {
-			return sourceOf(c, s).asking(ask)(ctx, method, params)
+			if !c.sees(s) {
+				return nil, wire.Errorf(wire.CodeInvalidRequest, "the client may no longer use this server")
+			}
+			return from(s).asking(ask)(ctx, method, params)
 		},
 	}
 }
 
-// WatchLists reports the real changes to a client's lists until ctx ends.
-func (g *Gateway) WatchLists(ctx context.Context, c *Client, changed func(wire.Kind)) {
-	context.AfterFunc(ctx, g.fleet.Watch(&c.Client, c.Server, changed))
-}
-
-// Subscribe reports a resource's updates until ctx ends, whatever becomes of its
-// server meanwhile. If insist is set, it keeps trying after a first failure too.
-func (g *Gateway) Subscribe(ctx context.Context, c *Client, uri string, insist bool, notify upstream.NotifyFunc) error {
-	first, err := g.subscribe(ctx, c, uri, notify)
-	if err != nil && !insist {
-		return rpcError(err)
-	}
-	go func() {
-		for current, pause := first, time.Second; ; current, _ = g.subscribe(ctx, c, uri, notify) {
-			if current != nil {
-				current.hold(ctx)
-				pause = time.Second
-			} else {
-				select {
-				case <-time.After(pause):
-				case <-ctx.Done():
-				}
-				pause = min(2*pause, time.Minute)
-			}
-			if ctx.Err() != nil {
-				return
-			}
-		}
-	}()
-	return nil
-}
-
-// A subscription is to one configuration of a server.
-type subscription struct {
-	server *fleet.Server
-	stop   func()
-}
-
-func (g *Gateway) subscribe(ctx context.Context, c *Client, uri string, notify upstream.NotifyFunc) (*subscription, error) {
-	s, own, err := g.unmark(c, "uri", uri)
-	if err != nil {
-		return nil, err
-	}
-	from := sourceOf(c, s)
-	stop, err := s.Subscribe(ctx, &c.Client, own, func(params wire.Object) {
-		notify(wire.MethodUpdated, from.notification(wire.MethodUpdated, params))
+// WatchLists reports the real changes to a client's lists until ctx ends,
+// whether a server or the rules made them.
+func (c *Client) WatchLists(ctx context.Context, changed func(wire.Kind)) {
+	w := &watcher{c, changed}
+	c.Gateway.watchers.Store(w, nil)
+	stop := c.Gateway.Fleet.Watch(&c.Client, c.Server, func(before, after *catalog.Listing) {
+		v := c.standing().view
+		w.tell(catalog.Changes(v.narrow(before), v.narrow(after)))
 	})
-	if errors.Is(err, fleet.ErrReplaced) && g.fleet.Running() {
-		return g.subscribe(ctx, c, uri, notify)
-	} else if err != nil {
-		return nil, from.error(err)
-	}
-	return &subscription{s, stop}, nil
+	context.AfterFunc(ctx, func() {
+		stop()
+		c.Gateway.watchers.Delete(w)
+	})
 }
 
-// hold keeps the subscription until ctx ends or the server is replaced.
-func (s *subscription) hold(ctx context.Context) {
-	defer s.stop()
-	select {
-	case <-s.server.Replaced():
-	case <-ctx.Done():
+type watcher struct {
+	client  *Client
+	changed func(wire.Kind)
+}
+
+func (w *watcher) tell(kinds []wire.Kind) {
+	for _, kind := range kinds {
+		w.changed(kind)
 	}
 }
 
-// WatchTask reports a task's changes of status until ctx ends or its server's
-// stream does, when it calls lost. It fails if the server will not report them.
-func (g *Gateway) WatchTask(ctx context.Context, c *Client, id string, notify upstream.NotifyFunc, lost func()) error {
-	s, own, err := g.unmark(c, "taskId", id)
-	if err == nil {
-		err = s.Ready(ctx)
-	}
-	var lease fleet.Lease
-	if err == nil {
-		lease, err = s.Acquire(&c.Client)
-	}
-	if err != nil {
-		return rpcError(err)
-	}
-	from, release := sourceOf(c, s), lease.Hold()
-	outcome := make(chan error, 1)
-	settle := func(err error) {
-		select {
-		case outcome <- err:
-		default:
+// watchers is a set of *watcher.
+type watchers struct{ sync.Map }
+
+func (ws *watchers) rulesChanged(before, after *ruling) {
+	for key := range ws.Range {
+		w := key.(*watcher)
+		c := w.client
+		old, next := before.standingOf(&c.Key.Key), after.standingOf(&c.Key.Key)
+		if c.namespaced() {
+			all := c.Gateway.Fleet.Snapshot(&c.Client)
+			w.tell(old.snapshot(all).Changes(next.snapshot(all)))
+		} else if s := c.Gateway.Fleet.Server(c.Server); s != nil {
+			l := s.Listing(&c.Client)
+			w.tell(catalog.Changes(old.narrow(l), next.narrow(l)))
 		}
 	}
-	go func() {
-		defer release()
-		granted := false
-		filter := wire.Object{}.With("taskIds", wire.Strings([]string{own}))
-		declared := wire.Object{}.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
-		_ = lease.Conn.Listen(ctx, filter, declared, func(accepted wire.Object) {
-			if granted = len(wire.Texts(accepted.Get("taskIds"))) > 0; granted {
-				settle(nil)
-			} else {
-				settle(errNoTaskUpdates)
-			}
-		}, func(method string, params wire.Object) {
-			if params, err := from.result(params); err == nil && method == "notifications/tasks" {
-				notify(method, params)
-			}
-		})
-		if settle(errNoTaskUpdates); granted {
-			lost()
-		}
-	}()
-	return <-outcome
 }
-
-var errNoTaskUpdates = errors.New("the server does not report on this task")

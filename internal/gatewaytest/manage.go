@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
@@ -17,12 +17,12 @@ import (
 // StatusOf returns what `status --json` says of a server, or the zero Status.
 func (g *Gateway) StatusOf(server string) fleet.Status {
 	g.t.Helper()
-	var all api.Servers
+	var all admin.Servers
 	if err := json.Unmarshal([]byte(g.Run("status", "--json")), &all); err != nil {
 		g.t.Fatal(err)
 	}
-	if i := slices.IndexFunc(all.Servers, func(s fleet.Status) bool { return s.Name == server }); i >= 0 {
-		return all.Servers[i]
+	if i := slices.IndexFunc(all.Servers, func(s admin.Server) bool { return s.Name == server }); i >= 0 {
+		return all.Servers[i].Status
 	}
 	return fleet.Status{}
 }

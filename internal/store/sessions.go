@@ -13,7 +13,7 @@ func sessionHash(id string) []byte {
 
 // Session returns the JSON state of a caller's session.
 func (s *Store) Session(ctx context.Context, id, caller string) ([]byte, error) {
-	return s.document(ctx, `SELECT state FROM sessions WHERE id_hash = $1 AND caller = $2`, sessionHash(id), caller)
+	return one[[]byte](ctx, s.readers, `SELECT state FROM sessions WHERE id_hash = $1 AND caller = $2`, sessionHash(id), caller)
 }
 
 // SaveSession stores a session's JSON state, and counts as a use of it.

@@ -1,5 +1,5 @@
-// Package store keeps the gateway's state in SQLite: keys, what each server
-// last offered, and clients' sessions. Several processes may share one store.
+// Package store keeps the gateway's state in SQLite, and holds all of its SQL.
+// Several processes may share one store.
 package store
 
 import (
@@ -32,7 +32,9 @@ type Store struct {
 	// Vault holds the secret key that goes with the database.
 	Vault *vault.Vault
 
-	db *sql.DB
+	db      *sql.DB // one connection, for writing
+	readers *sql.DB
+	dir     string
 }
 
 // Open opens the store in dir, creating or upgrading it as needed.
@@ -45,7 +47,10 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	if s.Vault, err = vault.Open(dir); err != nil {
+	if s.Vault, err = vault.Open(dir); err == nil {
+		err = s.checkSecretKey(ctx)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -79,7 +84,13 @@ func open(ctx context.Context, path string) (*Store, error) {
 		db.Close()
 		return nil, err
 	}
-	return &Store{db: db}, nil
+	readers, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	readers.SetMaxOpenConns(4)
+	return &Store{db: db, readers: readers, dir: filepath.Dir(path)}, nil
 }
 
 func migrate(ctx context.Context, db *sql.DB) error {
@@ -103,19 +114,4 @@ func migrate(ctx context.Context, db *sql.DB) error {
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
-
-func (s *Store) exec(ctx context.Context, query string, args ...any) error {
-	_, err := s.db.ExecContext(ctx, query, args...)
-	return err
-}
-
-// document returns the one column that a query selects.
-func (s *Store) document(ctx context.Context, query string, args ...any) ([]byte, error) {
-	var document []byte
-	err := s.db.QueryRowContext(ctx, query, args...).Scan(&document)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, ErrNotFound
-	}
-	return document, err
-}
+func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.db.Close()) }

@@ -29,7 +29,8 @@ func opener() {
 	ctx, name := context.Background(), os.Getenv("NAME")
 	s, err := store.Open(ctx, os.Getenv("DATA"))
 	if err == nil {
-		err = errors.Join(s.AddKey(ctx, store.Key{ID: name, Hash: []byte(name)}), s.SaveServerMemory(ctx, name, []byte("{}")), s.Close())
+		err = errors.Join(s.Write(ctx, func(tx *store.Tx) error { return tx.Put("", "key", name, []byte("{}")) }),
+			s.SaveServerMemory(ctx, "default", name, name, []byte("{}")), s.Close())
 	}
 	if err != nil {
 		fmt.Println(err)
@@ -79,12 +80,12 @@ func TestSeveralProcessesCanCreateOneStoreAtOnce(t *testing.T) {
 	}
 	all.Wait()
 	s := open(t, dir)
-	keys, err := s.Keys(t.Context())
+	keys, err := s.DocumentsAfter(t.Context(), 0)
 	if err != nil || len(keys) != 6 {
 		t.Fatalf("%d keys, %v", len(keys), err)
 	}
 	for _, key := range keys { // so they all came to one secret key
-		_, err := s.ServerMemory(t.Context(), key.ID)
+		_, err := s.ServerMemory(t.Context(), key.Name)
 		must(t, err)
 	}
 }
@@ -96,17 +97,18 @@ func TestAStoreOfTheFirstFormatOpensWhole(t *testing.T) {
 	dir := t.TempDir()
 	execute(t, dir, string(script))
 	s := open(t, dir)
-	keys, keysErr := s.Keys(t.Context())
+	keys, keysErr := s.DocumentsAfter(t.Context(), 0)
 	memory, memoryErr := s.ServerMemory(t.Context(), "print")
 	session, sessionErr := s.Session(t.Context(), "id", "k1")
 	must(t, keysErr, memoryErr, sessionErr)
-	want := []store.Key{{ID: "k1", Name: "laptop", Role: "client", Hash: []byte{1}, Created: time.Unix(1, 0).UTC(), Revoked: true}}
+	want := []store.Document{{Workspace: "default", Kind: "key", Name: "k1", Version: 1, Body: []byte(
+		`{"name":"laptop","role":"client","hash":"01","created_at":"1970-01-01T00:00:01Z","revoked_at":"2027-01-02T19:17:40Z"}`)}}
 	if !reflect.DeepEqual(keys, want) || string(memory) != `{"a":1}` || string(session) != `{"b":2}` {
 		t.Errorf("got %+v, %s and %s", keys, memory, session)
 	}
 
 	t.Setenv(vault.KeyVariable, "BAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=")
-	if _, err := open(t, dir).ServerMemory(t.Context(), "print"); !errors.Is(err, store.ErrNotFound) {
+	if _, err := store.Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "another secret key than the one in "+vault.KeyVariable) {
 		t.Errorf("under another secret key: %v", err)
 	}
 }

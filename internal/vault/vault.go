@@ -21,7 +21,12 @@ const KeyVariable = "MCP_GATEWAY_SECRET_KEY"
 const keySize = 32
 
 // A Vault seals with AES-256-GCM.
-type Vault struct{ aead cipher.AEAD }
+type Vault struct {
+	// Source is where the key came from: KeyVariable, or a file's path.
+	Source string
+
+	aead cipher.AEAD
+}
 
 // Open returns the vault for the key in the environment, or else for the one in
 // dir, which it generates the first time.
@@ -44,7 +49,7 @@ func Open(dir string) (*Vault, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{aead}, err
+	return &Vault{source, aead}, err
 }
 
 // readOrGenerate links a finished file into place, so that processes which

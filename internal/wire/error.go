@@ -18,6 +18,9 @@ const (
 	CodeHeaderMismatch     = -32020
 	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
+
+	// CodeRefused is the gateway's own, from outside the range that JSON-RPC reserves.
+	CodeRefused = -31000
 )
 
 // An Error is a JSON-RPC error. It owns its memory.
@@ -39,7 +42,8 @@ func (e *Error) WithData(data Object) *Error {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)", e.Message, e.Code) }
 
-func (e *Error) object() Object {
+// Object returns the error as it is sent.
+func (e *Error) Object() Object {
 	return Object{}.With("code", Int(e.Code)).With("message", String(e.Message)).With("data", e.Data)
 }
 

@@ -235,7 +235,7 @@ func Batch(data []byte) (messages []Value) {
 // Encode returns m as one line of JSON between a prefix and a suffix, which
 // are the framing.
 func (m *Message) Encode(prefix, suffix string) *Buffer {
-	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.size() + m.Result.size() + m.Meta.size() + 64)
+	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.Size() + m.Result.Size() + m.Meta.Size() + 64)
 	b := append(append(buf.B, prefix...), `{"jsonrpc":"2.0"`...)
 	if m.ID != nil {
 		b = append(append(b, `,"id":`...), m.ID...)
@@ -247,7 +247,7 @@ func (m *Message) Encode(prefix, suffix string) *Buffer {
 			b = m.appendBody(append(b, `,"params":`...), m.Params)
 		}
 	case m.Error != nil:
-		b = m.Error.object().appendTo(append(b, `,"error":`...))
+		b = m.Error.Object().appendTo(append(b, `,"error":`...))
 	default:
 		b = m.appendBody(append(b, `,"result":`...), m.Result)
 	}

@@ -147,7 +147,7 @@ func (o Object) Without(names ...string) Object {
 }
 
 // JSON returns o encoded, in memory of its own.
-func (o Object) JSON() Value { return o.appendTo(make(Value, 0, o.size())) }
+func (o Object) JSON() Value { return o.appendTo(make(Value, 0, o.Size())) }
 
 // MarshalJSON implements json.Marshaler.
 func (o Object) MarshalJSON() ([]byte, error) { return o.JSON(), nil }
@@ -163,8 +163,8 @@ func (o Object) optionalJSON() Value {
 // WithMeta returns o with the given _meta, or with none if meta is empty.
 func (o Object) WithMeta(meta Object) Object { return o.With("_meta", meta.optionalJSON()) }
 
-// size is the encoded length, unless a name needs escapes.
-func (o Object) size() int {
+// Size is the encoded length, unless a name needs escapes.
+func (o Object) Size() int {
 	n := 2
 	for _, m := range o {
 		n += len(m.Name) + len(m.Value) + 4

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -20,6 +21,9 @@ var (
 	True        = Value("true")
 	EmptyObject = Value("{}")
 )
+
+// AsSent keeps a server's JSON as it came, faults and all.
+var AsSent = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
 // String returns s as a JSON string.
 func String(s string) Value { return appendString(make(Value, 0, len(s)+2), s) }
@@ -119,6 +123,17 @@ func LongerThan(v Value, n int) bool {
 		}
 	}
 	return false
+}
+
+// Canonical returns v in one spelling, whatever its spacing, escapes and order
+// of members. Numbers stay as they are, so no two values become one. A value
+// with a duplicate key or a lone surrogate is left as it is, for the same reason.
+func Canonical(v Value) Value {
+	out := jsontext.Value(slices.Clone(v))
+	if out.Format(jsontext.ReorderRawObjects(true)) != nil {
+		return v
+	}
+	return Value(out)
 }
 
 // unescape and appendString ignore the library's only possible complaint:

@@ -1,0 +1,146 @@
+// Package admin has the operations by which people govern the gateway. The API
+// and the command line only carry them. They are reached through a Root or a
+// Scope, which only a caller with the right role can get.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
+)
+
+// A Service is the administration of one gateway.
+type Service struct {
+	Registry *workspace.Registry
+	// ConfigError says why the config file's latest edit was not applied, or is "".
+	ConfigError func() string
+
+	strangers strangers
+}
+
+// An Error is the requester's to fix. So is an *invalid.Error.
+type Error struct {
+	Status  int // as in HTTP
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func notFound(what, name string) error {
+	return &Error{http.StatusNotFound, fmt.Sprintf("there is no %s %.64q", what, name)}
+}
+
+func conflict(format string, args ...any) error {
+	return &Error{http.StatusConflict, fmt.Sprintf(format, args...)}
+}
+
+func declared(what, name string) error {
+	return conflict("the config file declares the %s %q, so it can be changed only there", what, name)
+}
+
+// full refuses one more of something. The limits are far above real use.
+func full(what string, have, most int) error {
+	if have >= most {
+		return conflict("there are %d %s already, which is the limit", most, what)
+	}
+	return nil
+}
+
+// An actor is who makes a change.
+type actor struct {
+	*Service
+	caller *identity.Caller
+}
+
+func (a actor) record(workspace, action, target string) audit.Record {
+	return audit.Record{
+		Workspace: workspace, Action: action, Target: target, Caller: a.caller.Holder(), Key: a.caller.ID,
+		Decision: "allow", Outcome: audit.OK,
+	}
+}
+
+func (a actor) change(ctx context.Context, record audit.Record, edit func(*workspace.Edit) error) error {
+	return a.Registry.Change(ctx, record, func(e *workspace.Edit) error {
+		if err := context.Cause(a.caller.Valid()); err != nil { // since the request began
+			return &Error{http.StatusUnauthorized, err.Error()}
+		}
+		return edit(e)
+	})
+}
+
+// A Root is a gateway administrator's access.
+type Root struct{ actor }
+
+// A Scope is an administrator's access to one workspace.
+type Scope struct {
+	actor
+	*workspace.Workspace
+}
+
+func isRoot(c *identity.Caller) bool { return c.Role == identity.Admin && c.Workspace == "" }
+
+// Root admits a gateway administrator. A refusal is recorded under the given action.
+func (s *Service) Root(c *identity.Caller, action string) (*Root, error) {
+	if !isRoot(c) {
+		return nil, s.forbid(c, action, "this needs a gateway administrator's key")
+	}
+	return &Root{actor{s, c}}, nil
+}
+
+// In admits an administrator of the workspace, or of the gateway. Nobody else
+// learns whether the workspace exists.
+func (s *Service) In(c *identity.Caller, name, action string) (*Scope, error) {
+	if !isRoot(c) && (c.Role != identity.Admin || c.Workspace != name) {
+		return nil, s.forbid(c, action, fmt.Sprintf("this key administers only the workspace %q", c.Workspace))
+	}
+	return actor{s, c}.in(name)
+}
+
+// In returns the gateway administrator's access to a workspace.
+func (r *Root) In(name string) (*Scope, error) { return r.in(name) }
+
+func (a actor) in(name string) (*Scope, error) {
+	if w := a.Registry.Get(name); w != nil {
+		return &Scope{a, w}, nil
+	}
+	return nil, notFound("workspace", name)
+}
+
+func (s *Service) forbid(c *identity.Caller, action, why string) error {
+	err := &Error{http.StatusForbidden, why}
+	s.RecordRefusal(c, action, err)
+	return err
+}
+
+// edit makes a change in the workspace, given its definition at that moment.
+func (s *Scope) edit(ctx context.Context, action, target string, edit func(*workspace.Edit, *workspace.Definition) error) error {
+	return s.change(ctx, s.record(s.Name, action, target), func(e *workspace.Edit) error {
+		if s.Registry.Get(s.Name) != s.Workspace {
+			return notFound("workspace", s.Name)
+		}
+		return edit(e, s.Definition())
+	})
+}
+
+// translate gives another package's error its status, if it is one of these.
+func translate(err error, statuses map[error]int) error {
+	for known, status := range statuses {
+		if errors.Is(err, known) {
+			return &Error{status, known.Error()}
+		}
+	}
+	return err
+}
+
+// describe returns a value that holds no secret as JSON, for a record's detail.
+func describe[T any](value T) string {
+	encoded, _ := json.Marshal(value, json.Deterministic(true)) // it has just been decoded, or checked
+	return string(encoded)
+}

@@ -1,0 +1,89 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
+)
+
+const maxMembers = 10_000
+
+// A NamedMember describes a member.
+type NamedMember struct {
+	Name string `json:"name"`
+	identity.Member
+	Declared bool `json:"declared" doc:"It comes from the config file, and is read-only here."`
+}
+
+// Members returns the workspace's, in order of name.
+func (s *Scope) Members() []NamedMember {
+	d, all := s.Definition(), []NamedMember{}
+	members := d.Members()
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		_, isDeclared := d.Declared.Members[name]
+		all = append(all, named(name, members[name], isDeclared))
+	}
+	return all
+}
+
+func named(name string, m identity.Member, isDeclared bool) NamedMember {
+	m.Role = cmp.Or(m.Role, "member")
+	return NamedMember{name, m, isDeclared}
+}
+
+// SetMember adds or replaces a member.
+func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (NamedMember, error) {
+	return named(name, m, false), s.edit(ctx, "member.set", name, func(e *workspace.Edit, d *workspace.Definition) error {
+		if _, isDeclared := d.Declared.Members[name]; isDeclared {
+			return declared("member", name)
+		}
+		err := cmp.Or(invalid.Within("name", identity.CheckName(name)), m.Check(), checkToolset(d, m.Toolset))
+		if _, had := d.Stored.Members[name]; !had {
+			// One that the file used to declare may have left keys, which are not the new member's.
+			err = cmp.Or(err, full("members", len(d.Stored.Members), maxMembers))
+			if err == nil {
+				_, err = s.revokeKeysOf(e, name)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		e.Record.Detail = describe(m)
+		return e.SetMember(s.Workspace, name, &m)
+	})
+}
+
+// RemoveMember removes a member, and revokes their keys.
+func (s *Scope) RemoveMember(ctx context.Context, name string) error {
+	return s.edit(ctx, "member.remove", name, func(e *workspace.Edit, d *workspace.Definition) error {
+		if _, isDeclared := d.Declared.Members[name]; isDeclared {
+			return declared("member", name)
+		} else if _, had := d.Stored.Members[name]; !had {
+			return notFound("member", name)
+		}
+		revoked, err := s.revokeKeysOf(e, name)
+		if err != nil {
+			return err
+		}
+		e.Record.Detail = fmt.Sprintf("Keys revoked: %v.", revoked)
+		return e.SetMember(s.Workspace, name, nil)
+	})
+}
+
+func (s *Scope) revokeKeysOf(e *workspace.Edit, member string) (ids []string, err error) {
+	for _, key := range s.Registry.Keys.List(s.Name) {
+		if key.Member == member {
+			if err := e.Revoke(key); err != nil {
+				return nil, err
+			}
+			ids = append(ids, key.ID)
+		}
+	}
+	return ids, nil
+}

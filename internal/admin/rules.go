@@ -1,0 +1,94 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
+)
+
+// Rules are a workspace's, in the order in which they are tried.
+type Rules struct {
+	Declared []policy.Rule `json:"declared" doc:"From the config file. They are read-only here, and come first."`
+	Rules    []policy.Rule `json:"rules"`
+}
+
+// Rules returns the workspace's.
+func (s *Scope) Rules() Rules {
+	d := s.Definition()
+	return Rules{append([]policy.Rule{}, d.Declared.Rules...), append([]policy.Rule{}, d.Stored.Rules...)}
+}
+
+func ruleNamed(name string) func(policy.Rule) bool {
+	return func(r policy.Rule) bool { return r.Name == name }
+}
+
+// SetRules replaces all the stored rules.
+func (s *Scope) SetRules(ctx context.Context, rules []policy.Rule) (Rules, error) {
+	if err := invalid.Within("rules", policy.CheckRules(rules)); err != nil {
+		return Rules{}, err
+	}
+	err := s.edit(ctx, "rule.set", "", func(e *workspace.Edit, d *workspace.Definition) error {
+		for i, r := range rules {
+			if slices.ContainsFunc(d.Declared.Rules, ruleNamed(r.Name)) {
+				return conflict("rules[%d].name: %v", i, declared("rule", r.Name))
+			}
+		}
+		e.Record.Detail = describeRules(rules...)
+		return e.SetRules(s.Workspace, rules)
+	})
+	return s.Rules(), err
+}
+
+// AddRule adds a rule before the named one, or last if before is "".
+func (s *Scope) AddRule(ctx context.Context, rule policy.Rule, before string) (Rules, error) {
+	if fault, ok := errors.AsType[*invalid.Error](policy.CheckRules([]policy.Rule{rule})); ok {
+		return Rules{}, invalid.Field(strings.TrimPrefix(fault.Field, "[0]."), "%s", fault.Problem)
+	}
+	err := s.edit(ctx, "rule.add", rule.Name, func(e *workspace.Edit, d *workspace.Definition) error {
+		rules := d.Stored.Rules
+		at := slices.IndexFunc(rules, ruleNamed(before))
+		switch {
+		case slices.ContainsFunc(slices.Concat(d.Declared.Rules, rules), ruleNamed(rule.Name)):
+			return conflict("name: there is a rule %q already", rule.Name)
+		case before == "":
+			at = len(rules)
+		case at < 0:
+			return invalid.Field("before", "there is no stored rule %.64q, and the config file's rules always come first", before)
+		}
+		if err := full("rules", len(rules), policy.MaxRules); err != nil {
+			return err
+		}
+		e.Record.Detail = fmt.Sprintf("At position %d: %s", at+1, describeRules(rule))
+		return e.SetRules(s.Workspace, slices.Insert(slices.Clone(rules), at, rule))
+	})
+	return s.Rules(), err
+}
+
+// RemoveRule removes a stored rule.
+func (s *Scope) RemoveRule(ctx context.Context, name string) error {
+	return s.edit(ctx, "rule.remove", name, func(e *workspace.Edit, d *workspace.Definition) error {
+		if slices.ContainsFunc(d.Stored.Rules, ruleNamed(name)) {
+			return e.SetRules(s.Workspace, slices.DeleteFunc(slices.Clone(d.Stored.Rules), ruleNamed(name)))
+		} else if slices.ContainsFunc(d.Declared.Rules, ruleNamed(name)) {
+			return declared("rule", name)
+		}
+		return notFound("rule", name)
+	})
+}
+
+// describeRules leaves out patterns, which may spell the very secret that they guard.
+func describeRules(rules ...policy.Rule) string {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		if rules[i].Pattern != "" {
+			rules[i].Pattern = "[redacted]"
+		}
+	}
+	return describe(rules)
+}

@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// A Server describes one. Of its URL it has the origin only, and of its headers the names.
+type Server struct {
+	fleet.Status
+	Declared bool        `json:"declared" doc:"It comes from the config file, and is read-only here."`
+	Headers  []string    `json:"header_names,omitempty"`
+	Changes  string      `json:"changes" enum:"review,accept"`
+	Limit    limit.Limit `json:"limit,omitzero"`
+}
+
+// ServerDetails add a server's tools.
+type ServerDetails struct {
+	Server
+	ToolList []Tool `json:"tool_list"`
+}
+
+// A Tool is one that a server lists.
+type Tool struct {
+	Name        string `json:"name"`
+	Exposed     string `json:"exposed_name" doc:"Its name on /mcp."`
+	Description string `json:"description,omitempty"`
+	ReadOnly    bool   `json:"read_only"`
+}
+
+// Servers are a workspace's, in order of name.
+type Servers struct {
+	Servers     []Server `json:"servers"`
+	ConfigError string   `json:"config_error,omitempty" doc:"Why the config file's latest edit was not applied. For gateway administrators only."`
+}
+
+// Servers returns the workspace's.
+func (s *Scope) Servers(ctx context.Context) Servers {
+	s.Gateway.Fleet.Settle(ctx)
+	all := Servers{Servers: []Server{}}
+	if isRoot(s.caller) { // the file is about other workspaces too
+		all.ConfigError = s.ConfigError()
+	}
+	for _, server := range s.Gateway.Fleet.Servers() {
+		all.Servers = append(all.Servers, describeServer(server))
+	}
+	return all
+}
+
+func describeServer(server *fleet.Server) Server {
+	entry := server.Config()
+	d := Server{server.AdminStatus(), entry.AddedAs == "", slices.Sorted(maps.Keys(entry.Header)), "review", entry.Limit}
+	if entry.AcceptChanges {
+		d.Changes = "accept"
+	}
+	return d
+}
+
+// Server returns one server, with its tools.
+func (s *Scope) Server(ctx context.Context, name string) (ServerDetails, error) {
+	server := s.Gateway.Fleet.Server(name)
+	if server == nil {
+		return ServerDetails{}, notFound("server", name)
+	}
+	server.Settle(ctx)
+	details := ServerDetails{describeServer(server), []Tool{}}
+	if l := server.Listing(&fleet.Client{}); l != nil {
+		for _, item := range l.Items(wire.Tools) {
+			details.ToolList = append(details.ToolList, Tool{item.Name, item.Exposed, wire.Members(item.Definition()).Text("description"), item.Hints.ReadOnly})
+		}
+	}
+	return details, nil
+}

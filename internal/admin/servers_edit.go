@@ -1,0 +1,149 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+const maxServers = 5000 // added to one workspace
+
+// A ServerRequest adds a server.
+type ServerRequest struct {
+	Name    string            `json:"name" doc:"1 to 24 of a-z, 0-9 and -."`
+	URL     string            `json:"url" doc:"Only its origin is ever returned."`
+	Headers map[string]string `json:"headers,omitempty" doc:"Sent with each request. Their values are never returned."`
+	Changes string            `json:"changes,omitempty" enum:"review,accept" doc:"Whether its later changes wait for review. The default is review."`
+	Limit   limit.Limit       `json:"limit,omitzero"`
+}
+
+// AddServer probes a server and adds it. One that fails is added all the same,
+// and its status says why, unless its host is blocked.
+func (s *Scope) AddServer(ctx context.Context, req ServerRequest) (ServerDetails, error) {
+	added := config.Added{ID: identity.NewID(), URL: strings.TrimSpace(req.URL), Headers: req.Headers, Changes: req.Changes, Limit: req.Limit}
+	if err := cmp.Or(invalid.Within("name", config.CheckName(req.Name)), added.Check()); err != nil {
+		return ServerDetails{}, err
+	}
+	return s.saveServer(ctx, "server.add", req.Name, added, func(d *workspace.Definition) error {
+		if _, taken := d.Stored.Servers[req.Name]; taken || d.DeclaresServer(req.Name) {
+			return conflict("name: there is a server %q already", req.Name)
+		}
+		return full("servers", len(d.Stored.Servers), maxServers)
+	})
+}
+
+// A ServerUpdate changes the fields that it gives.
+type ServerUpdate struct {
+	URL      *string           `json:"url,omitempty" doc:"Another origin discards the stored headers, and the pins."`
+	Headers  map[string]string `json:"headers,omitzero" doc:"Replaces all of them."`
+	Disabled *bool             `json:"disabled,omitempty"`
+	Changes  string            `json:"changes,omitempty" enum:"review,accept"`
+	Limit    *limit.Limit      `json:"limit,omitempty"`
+}
+
+// UpdateServer changes an added server.
+func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (ServerDetails, error) {
+	before, err := addedServer(s.Definition(), name)
+	if err != nil {
+		return ServerDetails{}, err
+	}
+	after := before
+	if u.URL != nil {
+		// Or whoever may edit a server could have its credentials sent anywhere.
+		if after.URL = strings.TrimSpace(*u.URL); origin(after) != origin(before) {
+			after.ID, after.Headers = identity.NewID(), nil
+		}
+	}
+	if u.Headers != nil {
+		after.Headers = u.Headers
+	}
+	after.Disabled, after.Limit = *cmp.Or(u.Disabled, &before.Disabled), *cmp.Or(u.Limit, &before.Limit)
+	after.Changes = cmp.Or(u.Changes, before.Changes)
+	if err := after.Check(); err != nil {
+		return ServerDetails{}, err
+	}
+	return s.saveServer(ctx, "server.update", name, after, func(d *workspace.Definition) error {
+		now, err := addedServer(d, name)
+		if err == nil && !reflect.DeepEqual(now, before) {
+			return conflict("the server was changed by someone else meanwhile; look at it again")
+		}
+		return err
+	})
+}
+
+func origin(a config.Added) string { return upstream.Server{URL: a.URL}.Origin() }
+
+func addedServer(d *workspace.Definition, name string) (config.Added, error) {
+	if d.DeclaresServer(name) {
+		return config.Added{}, declared("server", name)
+	} else if stored, found := d.Stored.Servers[name]; found {
+		return stored.Added, nil
+	}
+	return config.Added{}, notFound("server", name)
+}
+
+// saveServer checks that the change is possible both before the probe and after.
+func (s *Scope) saveServer(ctx context.Context, action, name string, a config.Added, possible func(*workspace.Definition) error) (ServerDetails, error) {
+	d := s.Definition()
+	if err := possible(d); err != nil {
+		return ServerDetails{}, err
+	}
+	var failed *failure.Failure
+	if old := d.Stored.Servers[name]; old.URL != a.URL || !a.Disabled && (old.Disabled || !maps.Equal(old.Headers, a.Headers)) {
+		failed = fleet.Probe(ctx, a.Server(name), d.Egress)
+	}
+	if ctx.Err() != nil {
+		return ServerDetails{}, ctx.Err()
+	} else if failed != nil && failed.Reason == failure.BlockedHost {
+		record := s.record(s.Name, action, "")
+		record.Server, record.Decision, record.Outcome, record.Detail = name, "deny", audit.Refused, failed.Describe(name)
+		_ = s.Registry.Audit.Add(&record) // which logs a failure
+		return ServerDetails{}, invalid.Field("url", "%s [%s]", failed.Describe(name), failed.Reason)
+	}
+	err := s.edit(ctx, action, "", func(e *workspace.Edit, d *workspace.Definition) error {
+		if err := possible(d); err != nil {
+			return err
+		}
+		e.Record.Server = name
+		e.Record.Detail = fmt.Sprintf("Origin %s, headers %v, changes %s, disabled %v, limit %s.",
+			origin(a), slices.Sorted(maps.Keys(a.Headers)), cmp.Or(a.Changes, "review"), a.Disabled, describe(a.Limit))
+		return e.SetServer(s.Workspace, name, &a)
+	})
+	if err != nil {
+		return ServerDetails{}, err
+	}
+	if server := s.Gateway.Fleet.Server(name); server != nil && failed == nil {
+		_ = server.Ready(ctx) // whose error is in the status
+	}
+	details, err := s.Server(ctx, name)
+	if details.State == fleet.Starting && failed != nil { // it hangs, as it did for the probe
+		details.State, details.Reason, details.Detail, details.Message = fleet.Failing, failed.Reason, failed.Detail, failed.Describe(name)
+	}
+	return details, err
+}
+
+// RemoveServer removes an added server, with its credentials and pins.
+func (s *Scope) RemoveServer(ctx context.Context, name string) error {
+	return s.edit(ctx, "server.remove", "", func(e *workspace.Edit, d *workspace.Definition) error {
+		if _, err := addedServer(d, name); err != nil {
+			return err
+		}
+		e.Record.Server = name
+		return e.SetServer(s.Workspace, name, nil)
+	})
+}

@@ -1,0 +1,147 @@
+package api
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+// SecretKeyHeader, on a backup, says where the gateway has its secret key: the
+// name of a variable, or a path, percent-encoded.
+const SecretKeyHeader = "Secret-Key-Source"
+
+const jsonLines = "application/jsonl"
+
+// Filter is the query that selects records. Each given field must match exactly.
+type Filter struct {
+	Action   string    `query:"action" doc:"Such as tools/call or key.create."`
+	Caller   string    `query:"caller"`
+	Key      string    `query:"key"`
+	Server   string    `query:"server"`
+	Tool     string    `query:"tool" doc:"The server's own name for it."`
+	Decision string    `query:"decision" enum:"allow,deny,confirm,approve,limit,hold,accept,invalid,unavailable"`
+	Outcome  string    `query:"outcome" enum:"ok,tool_error,error,failed,refused,cancelled,input_required,task,running,unknown"`
+	Since    time.Time `query:"since" doc:"Inclusive."`
+	Until    time.Time `query:"until" doc:"Exclusive."`
+}
+
+func (f *Filter) filter() audit.Filter {
+	return audit.Filter{
+		Action: f.Action, Caller: f.Caller, Key: f.Key, Server: f.Server, Tool: f.Tool,
+		Decision: f.Decision, Outcome: audit.Outcome(f.Outcome), Since: f.Since, Until: f.Until,
+	}
+}
+
+func (s *server) auditRoutes() {
+	s.recordRoutes("", door[admin.Records]{
+		prefix: scope.prefix, who: scope.who, params: scope.params,
+		admit: func(ctx huma.Context, service *admin.Service, c *identity.Caller) (admin.Records, error) {
+			return service.Records(ctx.Context(), c, ctx.Param("ws"), ctx.Operation().OperationID)
+		},
+	})
+	s.recordRoutes("-gateway", door[admin.Records]{
+		who: root.who + " These are the records that belong to no workspace.",
+		admit: func(ctx huma.Context, service *admin.Service, c *identity.Caller) (admin.Records, error) {
+			return service.Records(ctx.Context(), c, "", ctx.Operation().OperationID)
+		},
+	})
+
+	register(s, root, streamed("POST /backup", "backup.create", "Download a consistent copy of the store", "application/vnd.sqlite3"),
+		func(ctx context.Context, r *admin.Root, _ *none) (*huma.StreamResponse, error) {
+			backup, keySource, err := r.Backup(ctx)
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				defer backup.Close()
+				out.SetHeader("Content-Type", "application/vnd.sqlite3")
+				out.SetHeader("Content-Length", strconv.FormatInt(backup.Size, 10))
+				out.SetHeader(SecretKeyHeader, (&url.URL{Path: keySource}).EscapedPath())
+				_, _ = io.Copy(out.BodyWriter(), backup) // the length shows a short one
+			}}, err
+		})
+}
+
+func (s *server) recordRoutes(suffix string, d door[admin.Records]) {
+	register(s, d, get("/audit", "audit.search"+suffix, "Search the audit log, newest first"),
+		func(ctx context.Context, r admin.Records, in *struct {
+			Filter
+			Before int64 `query:"before" minimum:"0" doc:"The next of the page before."`
+			Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+		}) (*body[admin.Page], error) {
+			return answer(r.Search(ctx, in.filter(), in.Before, in.Limit))
+		})
+	register(s, d, streamed("GET /audit/export", "audit.export"+suffix, "Export the audit log, oldest first", jsonLines, "text/csv"),
+		func(ctx context.Context, r admin.Records, in *struct {
+			Filter
+			Format string `query:"format" enum:"jsonl,csv" default:"jsonl"`
+		}) (*huma.StreamResponse, error) {
+			if in.Format == "csv" {
+				return s.stream(ctx, "text/csv; charset=utf-8", audit.WriteCSV, r.Export(ctx, in.filter())), nil
+			}
+			return s.stream(ctx, jsonLines, audit.WriteJSONLines, r.Export(ctx, in.filter())), nil
+		})
+	register(s, d, streamed("GET /audit/tail", "audit.tail"+suffix, "Follow the audit log; an empty line keeps the stream alive", jsonLines),
+		func(ctx context.Context, r admin.Records, in *struct {
+			Filter
+			Backlog int `query:"backlog" minimum:"0" maximum:"1000" default:"10" doc:"How many earlier records to begin with."`
+		}) (*huma.StreamResponse, error) {
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				ctx, stop := context.WithCancel(ctx)
+				defer stop()
+				defer context.AfterFunc(s.open, stop)()
+				s.stream(ctx, jsonLines, writeLive, r.Tail(ctx, in.filter(), in.Backlog)).Body(out)
+			}}, nil
+		})
+}
+
+func streamed(pattern, id, summary string, mediaTypes ...string) route {
+	ok := &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{}}
+	for _, mediaType := range mediaTypes {
+		ok.Content[mediaType] = &huma.MediaType{}
+	}
+	return route{pattern: pattern, id: id, summary: summary, responses: map[string]*huma.Response{"200": ok}}
+}
+
+type records = iter.Seq2[*audit.Record, error]
+
+func (s *server) stream(ctx context.Context, mediaType string, write func(io.Writer, records) error, all records) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		out.SetHeader("Content-Type", mediaType)
+		out.SetHeader("X-Accel-Buffering", "no")
+		if err := write(out.BodyWriter(), all); err != nil {
+			if ctx.Err() == nil {
+				s.log.Warn("a stream of audit records ended early", "error", err)
+			}
+			panic(http.ErrAbortHandler) // so that a part does not pass for the whole
+		}
+	}}
+}
+
+// writeLive sends records as they come, and an empty line after 15 seconds of none.
+func writeLive(w io.Writer, all records) error {
+	var sent time.Time
+	return audit.WriteJSONLines(w, func(yield func(*audit.Record, error) bool) {
+		for record, err := range all {
+			if !yield(record, err) {
+				return
+			}
+			if record != nil || sent.IsZero() {
+				sent = time.Now()
+			} else if time.Since(sent) > 15*time.Second {
+				sent = time.Now()
+				_, _ = io.WriteString(w, "\n") // a failure ends the request's context
+			}
+			if flusher, ok := w.(http.Flusher); ok && record == nil {
+				flusher.Flush()
+			}
+		}
+	})
+}

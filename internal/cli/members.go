@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
+	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+func membersCommand() *cobra.Command {
+	var given identity.Member
+	set := manage("set NAME", "Add a member, or change what the flags give", func(r *remote, args []string) error {
+		all, err := call[api.Members](r, http.MethodGet, "{ws}/members", nil)
+		if err != nil {
+			return err
+		}
+		// Or giving someone a group would lift their toolset.
+		if i := slices.IndexFunc(all.Members, func(m admin.NamedMember) bool { return m.Name == args[0] }); i >= 0 {
+			keepUnless(r.cmd, "role", &given.Role, all.Members[i].Role)
+			keepUnless(r.cmd, "groups", &given.Groups, all.Members[i].Groups)
+			keepUnless(r.cmd, "toolset", &given.Toolset, all.Members[i].Toolset)
+		}
+		return show(r, http.MethodPut, at("{ws}/members", args[0]), given, func(m admin.NamedMember) error {
+			return r.printMembers(api.Members{Members: []admin.NamedMember{m}})
+		})
+	})
+	set.Flags().StringVar(&given.Role, "role", "", "`member or admin`")
+	set.Flags().StringSliceVar(&given.Groups, "groups", nil, "`groups` for rules to match")
+	set.Flags().StringVar(&given.Toolset, "toolset", "", "the `toolset` that all their keys are limited to; '' for none")
+	completeFlag(set, "role", oneOf("member", "admin"))
+	completeFlag(set, "toolset", toolsetNames)
+	return group("members", "Manage a workspace's people",
+		manage("list", "List the members", func(r *remote, _ []string) error {
+			return show(r, http.MethodGet, "{ws}/members", nil, r.printMembers)
+		}),
+		completeFirst(memberNames, set),
+		remover("remove NAME", "Remove a member, and revoke their keys", "{ws}/members", memberNames),
+	)
+}
+
+func keepUnless[T any](cmd *cobra.Command, flag string, value *T, old T) {
+	if !cmd.Flags().Changed(flag) {
+		*value = old
+	}
+}
+
+func (r *remote) printMembers(all api.Members) error {
+	return printTable(r.cmd, "member", all.Members, "MEMBER ROLE GROUPS TOOLSET FROM", func(m admin.NamedMember) []string {
+		return []string{m.Name, m.Role, commas(m.Groups), m.Toolset, source(m.Declared)}
+	})
+}

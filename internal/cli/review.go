@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/review"
+)
+
+var reviewNames = namesFrom("{ws}/reviews", func(a api.Reviews) []*review.Review { return a.Reviews }, func(r *review.Review) string { return r.Server })
+
+var effects = map[string]string{
+	"withheld": "new, and not shown to clients",
+	"frozen":   "changed, and refused until it is approved",
+	"callable": "changed; clients keep the approved text",
+}
+
+func reviewCommand() *cobra.Command {
+	var seen api.Reviewed
+	approve := manage("approve SERVER", "Approve all of a server's changes", func(r *remote, args []string) error {
+		return show(r, http.MethodPost, at("{ws}/reviews", args[0])+"/approve", seen, func(approved *review.Review) error {
+			if seen.Digest == "" { // or else it has been read
+				r.printChanges(approved)
+			}
+			return r.say("Approved %s of server %q.", plural(len(approved.Changes), "change"), approved.Server)
+		})
+	})
+	approve.Flags().StringVar(&seen.Digest, "digest", "", "approve only if the changes are still those that review showed with this `digest`")
+
+	cmd := manage("review [SERVER]", "Show the changed tools, prompts and instructions that wait for review", func(r *remote, args []string) error {
+		return show(r, http.MethodGet, "{ws}/reviews?server="+url.QueryEscape(commas(args)), nil, func(all api.Reviews) error {
+			if len(all.Reviews) == 0 {
+				return r.say("Nothing waits for review in workspace %q.", r.workspace)
+			}
+			for _, waiting := range all.Reviews {
+				r.printChanges(waiting)
+				printf(r.cmd, "To approve exactly this: %s --digest %s\n\n", review.Command(r.workspace, waiting.Server), waiting.Digest)
+			}
+			return nil
+		})
+	})
+	cmd.Annotations = needsOnlyStore
+	cmd.AddCommand(completeFirst(reviewNames, approve))
+	return completeFirst(reviewNames, cmd)
+}
+
+func (r *remote) printChanges(waiting *review.Review) {
+	for _, c := range waiting.Changes {
+		what := c.Kind
+		if c.Name != "" {
+			what += " " + strconv.Quote(c.Name)
+		}
+		printf(r.cmd, "Server %q, %s: %s.\n", waiting.Server, what, effects[c.Effect])
+		if c.HiddenText {
+			printf(r.cmd, "It has characters that people cannot see. They are shown here as \\u escapes.\n")
+		}
+		printf(r.cmd, "%s\n", c.Diff)
+	}
+}

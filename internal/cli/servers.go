@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+)
+
+func serversCommand() *cobra.Command {
+	list := statusCommand()
+	list.Use = "list"
+	return group("servers", "Manage a workspace's servers",
+		list,
+		completeFirst(serverNames, manage("show NAME", "Show a server and its tools", func(r *remote, args []string) error {
+			return show(r, http.MethodGet, at("{ws}/servers", args[0]), nil, r.printServer)
+		})),
+		addServerCommand(), updateServerCommand(),
+		switchCommand("disable NAME", "Stop using an added server, and keep its settings", true),
+		switchCommand("enable NAME", "Use a disabled server again", false),
+		remover("remove NAME", "Remove an added server, with its credentials", "{ws}/servers", serverNames),
+	)
+}
+
+type serverFlags struct {
+	headers []string
+	changes string
+	limit   limit.Limit
+}
+
+func (f *serverFlags) addTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringArrayVar(&f.headers, "header", nil, "a header to send, as `'Name: value'`; repeatable")
+	cmd.Flags().StringVar(&f.changes, "changes", "", "whether its changed definitions wait: `review or accept`")
+	completeFlag(cmd, "changes", oneOf("review", "accept"))
+	limitFlags(cmd, &f.limit)
+	return cmd
+}
+
+func (f *serverFlags) header() (values map[string]string, err error) {
+	header, err := parseHeaders(f.headers)
+	for name, all := range header {
+		if len(all) > 1 {
+			return nil, usagef("--header gives %s twice", name)
+		} else if values == nil {
+			values = map[string]string{}
+		}
+		values[name] = all[0]
+	}
+	return values, err
+}
+
+func addServerCommand() *cobra.Command {
+	var f serverFlags
+	return f.addTo(manage("add NAME URL", "Probe a server and add it", func(r *remote, args []string) error {
+		headers, err := f.header()
+		if err != nil {
+			return err
+		}
+		req := admin.ServerRequest{Name: args[0], URL: args[1], Headers: headers, Changes: f.changes, Limit: f.limit}
+		return show(r, http.MethodPost, "{ws}/servers", req, func(s admin.ServerDetails) error {
+			if s.State != fleet.Healthy {
+				defer printf(r.cmd, "\nIt was added all the same, and is tried again by itself. `mcp-gateway servers update` changes it.\n")
+			}
+			return r.printServer(s)
+		})
+	}))
+}
+
+func updateServerCommand() *cobra.Command {
+	var f serverFlags
+	var noHeaders, noLimit bool
+	cmd := manage("update NAME [URL]", "Change an added server; another origin discards its headers", func(r *remote, args []string) (err error) {
+		path, u := at("{ws}/servers", args[0]), admin.ServerUpdate{Changes: f.changes}
+		if u.Headers, err = f.header(); err != nil {
+			return err
+		} else if noHeaders {
+			u.Headers = map[string]string{}
+		}
+		if len(args) > 1 {
+			u.URL = &args[1]
+		}
+		if noLimit {
+			u.Limit = &f.limit
+		} else if f.limit != (limit.Limit{}) {
+			now, err := call[admin.ServerDetails](r, http.MethodGet, path, nil)
+			if err != nil {
+				return err
+			}
+			u.Limit = new(f.limit.Or(now.Limit))
+		}
+		return show(r, http.MethodPatch, path, u, r.printServer)
+	})
+	f.addTo(cmd).Flags().Lookup("header").Usage += "; replaces all the stored ones"
+	cmd.Flags().BoolVar(&noHeaders, "no-headers", false, "discard the stored headers")
+	cmd.Flags().BoolVar(&noLimit, "no-limit", false, "discard its own rate and concurrency")
+	cmd.MarkFlagsMutuallyExclusive("header", "no-headers")
+	return completeFirst(serverNames, cmd)
+}
+
+func switchCommand(use, short string, disabled bool) *cobra.Command {
+	return completeFirst(serverNames, manage(use, short, func(r *remote, args []string) error {
+		return show(r, http.MethodPatch, at("{ws}/servers", args[0]), admin.ServerUpdate{Disabled: &disabled}, func(s admin.ServerDetails) error {
+			return r.say("%s", s.Message)
+		})
+	}))
+}
+
+func (r *remote) printServer(s admin.ServerDetails) error {
+	printf(r.cmd, "%s\n", s.Message)
+	for _, warning := range s.Warnings {
+		printf(r.cmd, "  Warning: %s\n", warning)
+	}
+	printf(r.cmd, "Origin: %s. Headers: %s. Changes: %s.\n", cmp.Or(s.Origin, "a command"), cmp.Or(strings.Join(s.Headers, ", "), "none"), s.Changes)
+	if len(s.ToolList) == 0 {
+		return nil
+	}
+	printf(r.cmd, "\n")
+	return printTable(r.cmd, "tool", s.ToolList, "TOOL READ-ONLY DESCRIPTION", func(t admin.Tool) []string {
+		return []string{t.Exposed, yesNo(t.ReadOnly), brief(strings.Join(strings.Fields(t.Description), " "), 70)}
+	})
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
+)
+
+// A Workspace is what the file declares for one workspace.
+type Workspace struct {
+	// Servers is sorted by name.
+	Servers  []Server
+	Members  map[string]identity.Member
+	Toolsets map[string]policy.Toolset
+	Rules    []policy.Rule
+	Settings Settings
+}
+
+var workspaceKeys = []string{"mcpServers", "members", "toolsets", "rules", "limits", "audit", "approvals"}
+
+// CheckName checks the name of a workspace, toolset or added server.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return errors.New("it must be 1 to 24 of a-z, 0-9 and -")
+	}
+	return nil
+}
+
+// Declared returns what the file says of a workspace. The top level is the
+// default workspace, and its settings hold wherever the file gives no others.
+func (c *Config) Declared(workspace string) Workspace {
+	if workspace == identity.DefaultWorkspace {
+		return c.Workspace
+	}
+	w := c.Others[workspace]
+	w.Settings = w.Settings.Or(c.Settings)
+	return w
+}
+
+// WorkspaceNames returns the workspaces that the file declares.
+func (c *Config) WorkspaceNames() []string {
+	return append(slices.Sorted(maps.Keys(c.Others)), identity.DefaultWorkspace)
+}
+
+// workspaces reads the top level and each member of "workspaces".
+func (s Source) workspaces(f *file, cfg *Config) error {
+	top, err := f.serverMembers()
+	if err != nil {
+		return err
+	}
+	r := &reader{file: f}
+	cfg.Workspace = s.workspace(r, f.root, top, cfg)
+	if !f.ours {
+		return r.err
+	}
+	for _, n := range r.members(f.root.get("workspaces")) {
+		if err := CheckName(n.key); err != nil {
+			r.fail(n, "the name of a workspace: %v", err)
+		} else if n.key == identity.DefaultWorkspace {
+			r.fail(n, "the default workspace is the top level of the file; move this there")
+		}
+		if r.known(n, workspaceKeys...); cfg.Others == nil {
+			cfg.Others = map[string]Workspace{}
+		}
+		cfg.Others[n.key] = s.workspace(r, n, r.members(n.get("mcpServers")), cfg)
+	}
+	return r.err
+}
+
+func (s Source) workspace(r *reader, n *node, entries []*node, cfg *Config) (w Workspace) {
+	servers, skipped, err := s.resolveAll(r.file, entries)
+	r.err, cfg.Skipped = cmp.Or(r.err, err), append(cfg.Skipped, skipped...)
+	for _, server := range servers {
+		w.Servers = append(w.Servers, server.Server)
+	}
+	slices.SortFunc(w.Servers, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
+	if !r.ours {
+		return w // a client's file may use these keys for something else
+	}
+
+	decode(r, n.get("toolsets"), &w.Toolsets)
+	for _, toolset := range r.members(n.get("toolsets")) {
+		r.check(toolset, cmp.Or(CheckName(toolset.key), w.Toolsets[toolset.key].Check()))
+	}
+	decode(r, n.get("members"), &w.Members)
+	for _, member := range r.members(n.get("members")) {
+		m := w.Members[member.key]
+		r.check(member, cmp.Or(identity.CheckName(member.key), m.Check()))
+		if _, declared := w.Toolsets[m.Toolset]; m.Toolset != "" && !declared {
+			r.fail(member.get("toolset"), "this workspace's \"toolsets\" has none of that name")
+		}
+	}
+	decode(r, n.get("rules"), &w.Rules)
+	r.check(n.get("rules"), policy.CheckRules(w.Rules))
+	w.Settings = r.workspaceSettings(n)
+	return w
+}
+
+func (r *reader) workspaceSettings(n *node) (s Settings) {
+	limits := n.get("limits")
+	if n == r.root {
+		limits = limits.without("max_message_size")
+	}
+	decode(r, given(limits), &s.Limits)
+	decode(r, given(n.get("audit")), &s.Audit)
+	decode(r, given(n.get("approvals")), &s.Approvals)
+	if hook := n.get("approvals").get("webhook"); r.err == nil && s.Approvals != nil && s.Approvals.Webhook != nil {
+		s.Approvals.Webhook = &Webhook{URL: r.setting(hook.get("url")), Secret: r.setting(hook.get("secret"))}
+	}
+	r.check(n, s.Check())
+	return s
+}
+
+// ReadRules reads a YAML or JSON list of rules, alone or under "rules". The name is for errors.
+func ReadRules(name string, in io.Reader) (rules []policy.Rule, err error) {
+	c, f := readFrom(name, in), &file{path: name, ours: true}
+	if c.err != nil {
+		return nil, c.err
+	}
+	if f.root, err = parseYAML(c.text); err != nil {
+		return nil, inFile(name, err)
+	}
+	r, n := &reader{file: f}, f.root
+	if n.is(mapping) {
+		r.known(n, "rules", "declared") // as `policy list --json` prints them
+		n = n.get("rules")
+	}
+	if !n.is(list) {
+		r.fail(f.root, "expected a list of rules; write [] for none")
+	}
+	decode(r, n, &rules)
+	r.check(n, policy.CheckRules(rules))
+	return rules, r.err
+}

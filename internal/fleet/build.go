@@ -1,0 +1,87 @@
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/review"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// build makes the listing of an offer that is everyone's, or one caller's own:
+// without excluded tools or echoed credentials, and as far as it is approved. If
+// the pins cannot be used, it lists nothing that needs them and reports false.
+func (s *Server) build(offer catalog.Offer, own bool) (l *catalog.Listing, screened bool) {
+	shown, waiting, err := s.fleet.pins.Screen(s.current, review.Subject{
+		Server: s.Name, Address: s.Address(), Accept: s.config.AcceptChanges, Own: own,
+	}, s.clean(offer))
+	if err == nil {
+		s.waiting.Store(int64(waiting))
+	} else {
+		if s.current.Err() == nil {
+			s.fleet.log.Error("cannot check the server's definitions against its pins", "server", s.Name, "error", err)
+		}
+		shown = catalog.Offer{Warnings: []string{"Its lists are withheld, because the gateway's store failed. The gateway's log says why."}}
+	}
+	l = catalog.Build(s.Name, shown)
+	l.Source, l.Source.Holds = offer, shown.Holds
+	return l, err == nil
+}
+
+func (s *Server) clean(offer catalog.Offer) catalog.Offer {
+	for kind, definitions := range offer.Lists {
+		cleaned := make([]json.RawMessage, 0, len(definitions))
+		for _, definition := range definitions {
+			if wire.Kind(kind) != wire.Tools || s.config.Offers(wire.Members(definition).Text("name")) {
+				cleaned = append(cleaned, s.credentials.Value(definition))
+			}
+		}
+		offer.Lists[kind] = cleaned
+	}
+	info := &offer.Info
+	info.Instructions = s.credentials.Text(info.Instructions)
+	info.Server, info.Capabilities = s.credentials.Value(info.Server), s.credentials.Value(info.Capabilities)
+	return offer
+}
+
+// Address identifies who is behind the server's name: an origin, or a command.
+// What was approved for one address says nothing about another.
+func (s *Server) Address() string {
+	t := s.target
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", cmp.Or(t.Origin(), t.Command), t.Args, s.config.AddedAs)))
+}
+
+// Rebuild makes the server's listings anew, after its changes have been approved.
+func (s *Server) Rebuild() {
+	s.building.Lock()
+	if l := s.listing.Load(); l != nil {
+		if rebuilt, screened := s.build(l.Source, false); screened {
+			s.fleet.publish(s, rebuilt)
+		}
+	}
+	s.building.Unlock()
+	s.mu.Lock()
+	slots := slices.Collect(maps.Values(s.slots))
+	s.mu.Unlock()
+	for _, sl := range slots {
+		if own := s.fleet.owned.get(sl); own != nil {
+			sl.keep(own.Source)
+		}
+	}
+}
+
+// ApproveCommand returns the command that approves the server's changes.
+func (s *Server) ApproveCommand() string { return review.Command(s.fleet.workspace, s.Name) }
+
+func (s *Server) waitingWarning(n int) string {
+	count := fmt.Sprintf("%d of its definitions wait", n)
+	if n == 1 {
+		count = "1 of its definitions waits"
+	}
+	return fmt.Sprintf("%s for review. An administrator sees them with `mcp-gateway review`, and approves them with `%s`.", count, s.ApproveCommand())
+}

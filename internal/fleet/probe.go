@@ -1,0 +1,48 @@
+package fleet
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/upstream"
+)
+
+const probeTimeout = 10 * time.Second
+
+// Probe connects once to a remote server that is in no fleet, and says why that failed.
+func Probe(ctx context.Context, entry config.Server, rules config.Egress) *failure.Failure {
+	client, target := rules.Guard(entry).Client(), targetOf(entry)
+	defer client.CloseIdleConnections()
+	conn, err := upstream.Connect(ctx, target, &upstream.Options{Client: client, ConnectTimeout: probeTimeout})
+	if err != nil {
+		return explain(target, err)
+	}
+	conn.Close()
+	return nil
+}
+
+func targetOf(entry config.Server) upstream.Server {
+	return upstream.Server{
+		URL: entry.URL, Header: entry.Header,
+		Command: entry.Command, Args: entry.Args, Env: entry.Env, Dir: entry.Dir,
+		Secrets: entry.Secrets,
+	}
+}
+
+// explain classifies an error from a server, in the gateway's own terms.
+func explain(target upstream.Server, err error) *failure.Failure {
+	f := target.Classify(err)
+	if f == nil {
+		return nil
+	} else if f.AllowEntry != "" {
+		f.Remedy = fmt.Sprintf("If you trust it, add this to the gateway's config: egress: {allow: [%q]}", f.AllowEntry)
+	} else if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		f.Remedy = "If it uses a private certificate authority, name that one's PEM file as egress.ca_file in the gateway's config."
+	}
+	return f
+}

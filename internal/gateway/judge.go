@@ -1,0 +1,85 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// judge applies the policy to a call, prompt or read.
+func (p *passage) judge(ctx context.Context, st *standing) error {
+	if p.Client.namespaced() { // first, so that rules see what the server will
+		p.params = catalog.Namespace{Server: p.Server}.UnwrapArguments(p.params)
+	}
+	given := p.params.Get("arguments")
+	d := st.Decide(p.Target, given)
+	p.record.Decision, p.record.Rule, p.record.Approver = string(d.Action), d.Rule, ""
+	if d.KeepArguments || st.rules.KeepArguments {
+		p.record.Arguments = d.Arguments
+	}
+	if d.Action == policy.Deny {
+		return refusalOf(&d)
+	}
+	if len(given) > 0 && len(d.Arguments) > 0 && &given[0] != &d.Arguments[0] {
+		p.params = p.params.With("arguments", d.Arguments)
+	}
+	if err := p.checkHold(); err != nil || d.Action == policy.Allow {
+		p.cleared = nil
+		return err
+	}
+	return p.clear(ctx, d)
+}
+
+// within refuses whatever is about a target that may never be used. It is all
+// the policy that completions, tasks and subscriptions need, and it comes before
+// any news of how routing went.
+func (st *standing) within(t *target, routing error) error {
+	switch {
+	case t.Server == "":
+	case !st.May(t.Target):
+		d := st.Decide(t.Target, nil)
+		d.Reason = cmp.Or(d.Reason, "The gateway's policy does not allow this.")
+		return refusalOf(&d)
+	case t.Kind == wire.Templates && st.LimitsResources(t.Server):
+		return &refusal{decision: denied, sentence: fmt.Sprintf(
+			"The gateway's policy keeps some resources of server %q from you, and completions could name them.", t.Server)}
+	}
+	return routing
+}
+
+// checkHold refuses a tool or prompt whose definition waits for review.
+func (t *target) checkHold() error {
+	if t.item == nil || t.item.Hold == 0 {
+		return nil
+	}
+	state := "has changed since it was approved"
+	if t.item.Hold == catalog.Withheld {
+		state = "has not been approved yet"
+	}
+	return &refusal{decision: held, sentence: fmt.Sprintf(
+		"The %s %.128q of server %q %s, so it did not run. An administrator can see the change with `mcp-gateway review`, and approve it with `%s`.",
+		nouns[t.Kind], t.Name, t.Server, state, t.server.ApproveCommand())}
+}
+
+// take counts a request against its limits.
+func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
+	permit, reached := c.Gateway.meter.Take(&limit.Claim{
+		limit.Key:       {Name: c.Key.ID, Limit: st.limit},
+		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
+		limit.Workspace: {Limit: st.rules.Limits.Workspace},
+	})
+	if reached == nil {
+		return permit, nil
+	}
+	wait := time.Duration(math.Ceil(reached.RetryAfter.Seconds())) * time.Second
+	return permit, &refusal{decision: limited, retryAfter: reached.RetryAfter, sentence: fmt.Sprintf(
+		"The gateway's limit for this %s (%s) has been reached, so the request did not run. Try again in %v.", reached.Scope, reached.Limit, wait)}
+}

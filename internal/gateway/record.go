@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// The decisions in a record, beside the actions of rules.
+const (
+	denied      = string(policy.Deny)
+	limited     = "limit"
+	held        = "hold" // its definition waits for review
+	malformed   = "invalid"
+	unavailable = "unavailable"
+)
+
+// record starts the record of something that the guest asks for.
+func (g Guest) record(action string) audit.Record {
+	return audit.Record{Workspace: g.Key.Workspace, Action: action, Caller: g.Key.Holder(), Key: g.Key.ID, Decision: string(policy.Allow)}
+}
+
+func (t *target) describe(r *audit.Record) {
+	if r.Tool, r.Target = "", t.Name; t.Kind == wire.Tools {
+		r.Tool, r.Target = t.Name, ""
+	}
+	if t.server != nil {
+		r.Server = t.server.Name
+	}
+}
+
+// refuse records a request that is not sent, and returns its error.
+func (g Guest) refuse(r *audit.Record, err error) error {
+	record := *r
+	record.Outcome, record.Detail = outcomeOf(err)
+	switch e := err.(type) { //nolint:errorlint // none is wrapped
+	case *refusal:
+		record.Decision, record.Rule, record.Server = e.decision, e.rule, cmp.Or(record.Server, e.server)
+	case *wire.Error:
+		record.Decision, record.Outcome, record.Detail = malformed, audit.Refused, e.Message
+	case *fleet.Unavailable:
+		record.Decision = unavailable
+	}
+	_ = g.Gateway.Audit.Add(&record) // which logs a failure, and the request is refused anyway
+	return err
+}
+
+// RecordInvalid records a request that was refused before it could be routed.
+func (g Guest) RecordInvalid(method string, err *wire.Error) {
+	_ = g.refuse(new(g.record(cmp.Or(method, "request"))), err)
+}
+
+// end records how a request that was sent has ended.
+func end(entry audit.Entry, result wire.Object, err error) {
+	outcome, detail := audit.OK, ""
+	switch kind := result.Get("resultType"); {
+	case err != nil:
+		outcome, detail = outcomeOf(err)
+	case wire.IsTrue(result.Get("isError")):
+		outcome = audit.ToolError
+	case wire.Is(kind, "input_required"):
+		outcome = audit.InputRequired
+	case wire.Is(kind, "task"):
+		outcome = audit.Task
+	}
+	size := 0
+	if result != nil {
+		size = result.Size()
+	}
+	entry.End(outcome, detail, size)
+}
+
+// outcomeOf leaves out a server's own words, which may repeat the arguments.
+func outcomeOf(err error) (audit.Outcome, string) {
+	switch e := err.(type) { //nolint:errorlint // none is wrapped
+	case *refusal:
+		return audit.Refused, e.sentence
+	case *wire.Error:
+		return audit.Error, fmt.Sprintf("JSON-RPC error %d", e.Code)
+	case *fleet.Unavailable:
+		if e.Failure == nil {
+			return audit.Failed, e.Sentence
+		} else if e.Failure.MayHaveRun {
+			return audit.Failed, string(e.Failure.Reason) + "; it may have run"
+		}
+		return audit.Failed, string(e.Failure.Reason) + "; it did not run"
+	}
+	if errors.Is(err, context.Canceled) {
+		return audit.Cancelled, ""
+	}
+	return audit.Failed, err.Error()
+}

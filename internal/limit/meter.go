@@ -1,0 +1,121 @@
+package limit
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// A Scope is what a limit applies to.
+type Scope int
+
+// The scopes. Each call counts against one of each.
+const (
+	Key Scope = iota
+	Server
+	Workspace
+	scopes
+)
+
+func (s Scope) String() string { return [...]string{"key", "server", "workspace"}[s] }
+
+// A Claim names the key, server and workspace of a call, with the limit of each.
+type Claim [scopes]struct {
+	Name  string
+	Limit Limit
+}
+
+// A Meter counts the calls of one workspace. Limits come with each call, so
+// that changing one loses no count. The zero value is ready.
+type Meter struct {
+	mu     sync.Mutex
+	gauges [scopes]map[string]*gauge
+}
+
+type gauge struct {
+	inFlight int
+	rate     Rate
+	bucket   *rate.Limiter // nil without a rate
+}
+
+// A Refusal says which limit was reached.
+type Refusal struct {
+	Scope      Scope
+	Limit      string // such as "100/min"
+	RetryAfter time.Duration
+}
+
+// A Permit is a call that counts as in flight until it is released.
+type Permit struct {
+	meter  *Meter
+	gauges [scopes]*gauge
+}
+
+// Take admits a call under all its limits, or charges it to none.
+func (m *Meter) Take(claim *Claim) (Permit, *Refusal) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := Permit{meter: m}
+	var now time.Time
+	var worst *Refusal
+	for scope := range scopes {
+		l := claim[scope].Limit
+		if !l.Rate.IsZero() && now.IsZero() {
+			now = time.Now()
+		}
+		p.gauges[scope] = m.gauge(scope, claim[scope].Name, l.Rate)
+		if r := p.gauges[scope].refusal(l, now); r != nil && (worst == nil || r.RetryAfter > worst.RetryAfter) {
+			worst, r.Scope = r, scope
+		}
+	}
+	if worst != nil {
+		return Permit{}, worst
+	}
+	for _, g := range p.gauges {
+		if g.inFlight++; g.bucket != nil {
+			g.bucket.ReserveN(now, 1)
+		}
+	}
+	return p, nil
+}
+
+// Release ends the call.
+func (p *Permit) Release() {
+	p.meter.mu.Lock()
+	defer p.meter.mu.Unlock()
+	for _, g := range p.gauges {
+		g.inFlight--
+	}
+}
+
+func (m *Meter) gauge(scope Scope, name string, r Rate) *gauge {
+	g := m.gauges[scope][name]
+	if g == nil {
+		if m.gauges[scope] == nil {
+			m.gauges[scope] = map[string]*gauge{}
+		}
+		g = new(gauge)
+		m.gauges[scope][name] = g
+	}
+	if g.rate != r {
+		if g.rate, g.bucket = r, nil; !r.IsZero() {
+			g.bucket = rate.NewLimiter(rate.Limit(float64(r.Calls)/r.Per.Seconds()), r.Calls)
+		}
+	}
+	return g
+}
+
+func (g *gauge) refusal(l Limit, now time.Time) *Refusal {
+	if g.bucket != nil {
+		if missing := 1 - g.bucket.TokensAt(now); missing > 0 {
+			return &Refusal{Limit: l.Rate.String(), RetryAfter: time.Duration(missing / float64(g.bucket.Limit()) * float64(time.Second))}
+		}
+	}
+	if l.Concurrency > 0 && g.inFlight >= l.Concurrency {
+		// Nobody knows when a call will end.
+		return &Refusal{Limit: fmt.Sprintf("%d at once", l.Concurrency), RetryAfter: time.Second}
+	}
+	return nil
+}

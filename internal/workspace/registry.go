@@ -1,0 +1,140 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+)
+
+// followPeriod is how soon another process's change is noticed.
+const followPeriod = 500 * time.Millisecond
+
+// A Registry is all the workspaces, and their keys.
+type Registry struct {
+	Store *store.Store
+	Audit *audit.Log
+	Keys  identity.Keyring
+
+	log        *slog.Logger
+	all        atomic.Pointer[map[string]*Workspace]
+	background sync.WaitGroup
+	stop       context.CancelFunc
+
+	mu      sync.Mutex // held to change anything
+	version int64      // of the last document applied
+	config  *config.Config
+	serves  func(workspace string) bool // whose servers run
+}
+
+// Open reads the workspaces from the store. No server runs until Start.
+func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger) (*Registry, error) {
+	r := &Registry{Store: s, Audit: records, log: log, config: config.Default(), stop: func() {}, serves: func(string) bool { return false }}
+	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})
+	r.all.Store(&map[string]*Workspace{first.Name: first})
+	r.redefine(first, first.Definition().Stored, everything)
+	if err := r.catchUp(ctx); err != nil {
+		return nil, fmt.Errorf("read the workspaces: %w", err)
+	}
+	return r, nil
+}
+
+// Start runs the servers of the chosen workspaces, and follows the store.
+func (r *Registry) Start(ctx context.Context, cfg *config.Config, serves func(workspace string) bool) error {
+	r.serves = serves
+	if err := r.Declare(ctx, cfg); err != nil {
+		return err
+	}
+	ctx, r.stop = context.WithCancel(context.Background())
+	r.background.Go(func() { r.follow(ctx) })
+	r.background.Go(func() { r.retain(ctx) })
+	return nil
+}
+
+func (r *Registry) follow(ctx context.Context) {
+	ticker := time.NewTicker(followPeriod)
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		r.mu.Lock()
+		err := r.catchUp(ctx)
+		r.mu.Unlock()
+		if err != nil && !failing && ctx.Err() == nil {
+			r.log.Error("cannot read other processes' changes from the store", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Get returns the named workspace, or nil.
+func (r *Registry) Get(name string) *Workspace { return (*r.all.Load())[name] }
+
+// All returns the workspaces in order of name.
+func (r *Registry) All() []*Workspace {
+	return slices.SortedFunc(maps.Values(*r.all.Load()), func(a, b *Workspace) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Guest returns a client's way into its workspace.
+func (r *Registry) Guest(c *identity.Caller) (gateway.Guest, error) {
+	if w := r.Get(c.Workspace); w != nil {
+		return gateway.Guest{Key: c, Gateway: w.Gateway}, nil
+	}
+	return gateway.Guest{}, errors.New("the key's workspace does not exist")
+}
+
+// Drain ends the waiting of held calls.
+func (r *Registry) Drain() {
+	for _, w := range r.All() {
+		w.Gateway.Desk.Drain()
+	}
+}
+
+// Close stops every server, and waits until their processes have gone. It may
+// be called again.
+func (r *Registry) Close() {
+	r.stop()
+	r.mu.Lock()
+	r.serves = func(string) bool { return false }
+	for _, w := range r.All() {
+		r.background.Go(w.close)
+	}
+	r.mu.Unlock()
+	r.background.Wait()
+}
+
+// A part is what must be put in force again after a change.
+type part int
+
+const (
+	governance part = 1 << iota
+	servers
+	everything = governance | servers
+)
+
+// redefine needs r.mu. The rules go first, so that no new server is ever without them.
+func (r *Registry) redefine(w *Workspace, stored Stored, changed part) {
+	cfg := r.config
+	d := &Definition{Declared: cfg.Declared(w.Name), Stored: stored, Egress: cfg.Egress.In(w.Name), InFile: slices.Contains(cfg.WorkspaceNames(), w.Name)}
+	if w.definition.Store(d); changed&governance != 0 {
+		w.govern(&r.Keys)
+	}
+	if changed&servers != 0 && r.serves(w.Name) {
+		w.Gateway.Fleet.Apply(&config.Config{Workspace: config.Workspace{Servers: d.servers()}, Egress: d.Egress, MaxMessageSize: cfg.MaxMessageSize})
+	}
+}

@@ -1,0 +1,48 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+// retain deletes old records, at the start and each hour, where a retention is set.
+func (r *Registry) retain(ctx context.Context) {
+	ticker := time.NewTicker(time.Hour)
+	defer ticker.Stop()
+	for {
+		for _, w := range r.All() {
+			keep := w.Definition().Settings().Audit.Retention
+			r.mu.Lock()
+			served := r.serves(w.Name)
+			if r.mu.Unlock(); keep == 0 || !served {
+				continue
+			}
+			if r.prune(ctx, w.Name, keep); w.Name == identity.DefaultWorkspace {
+				r.prune(ctx, "", keep) // the gateway's own
+			}
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (r *Registry) prune(ctx context.Context, workspace string, keep config.Duration) {
+	deleted, err := r.Audit.Prune(ctx, workspace, time.Now().Add(-time.Duration(keep)))
+	if err != nil && ctx.Err() == nil {
+		r.log.Error("cannot delete old audit records", "workspace", workspace, "error", err)
+	}
+	if deleted > 0 {
+		_ = r.Audit.Add(&audit.Record{ // which logs a failure
+			Workspace: workspace, Action: "audit.prune", Decision: allowed, Outcome: audit.OK,
+			Detail: fmt.Sprintf("Records older than %v were deleted: %d.", keep, deleted),
+		})
+	}
+}
