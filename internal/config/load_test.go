@@ -38,9 +38,9 @@ mcpServers:
 		{Name: "a", URL: "https://a.example/mcp", Transport: "sse", Timeout: 10 * time.Minute, StartTimeout: 30 * time.Second},
 		{
 			Name: "b", Command: "go", Args: []string{"007", "1.10", "no", "0x1F", "", "null", "2001-01-01"}, Env: env,
-			Dir: dir, Timeout: 10 * time.Minute, StartTimeout: 3 * time.Minute,
+			Dir: dir, Timeout: 10 * time.Minute, StartTimeout: 3 * time.Minute, AcceptChanges: true,
 		},
-		{Name: "c", Command: "go", Env: env, Dir: filepath.Join(dir, "sub"), Shared: true, Roots: true, Timeout: 90 * time.Second, StartTimeout: 90 * time.Second},
+		{Name: "c", Command: "go", Env: env, Dir: filepath.Join(dir, "sub"), Shared: true, Roots: true, Timeout: 90 * time.Second, StartTimeout: 90 * time.Second, AcceptChanges: true},
 	})
 }
 

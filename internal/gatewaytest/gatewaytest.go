@@ -34,6 +34,7 @@ func (s Servers) YAML() string {
 type Gateway struct {
 	URL    string // without a path
 	Key    string // the first client key
+	Admin  string // the gateway administrator's key
 	Config string // the file's path
 	Data   string
 	Stdout Output
@@ -64,6 +65,7 @@ func (o *Output) String() string {
 
 var (
 	servesAt  = regexp.MustCompile(` at (http://\S+)/mcp\n`)
+	adminKey  = regexp.MustCompile(`Administrator's key.*: (mcpg_\w+)`)
 	clientKey = regexp.MustCompile(`Bearer (mcpg_\w+)`)
 )
 
@@ -112,6 +114,9 @@ func (g *Gateway) serve(address string) {
 	if key := clientKey.FindStringSubmatch(g.Stdout.String()); key != nil {
 		g.Key = key[1]
 	}
+	if key := adminKey.FindStringSubmatch(g.Stdout.String()); key != nil {
+		g.Admin = key[1]
+	}
 }
 
 // Stop shuts the gateway down, as SIGTERM would.
@@ -142,10 +147,10 @@ func (g *Gateway) Run(args ...string) string {
 	return out.String()
 }
 
-// NewKey returns the key of another caller.
-func (g *Gateway) NewKey() string {
+// NewKey returns the key of another caller, made with the given flags.
+func (g *Gateway) NewKey(flags ...string) string {
 	g.t.Helper()
-	return strings.TrimSpace(g.Run("keys", "create", "test"))
+	return strings.TrimSpace(g.Run(append([]string{"keys", "create", "test"}, flags...)...))
 }
 
 // A Client says how to connect. The zero value is a modern client of /mcp with the first key.
