@@ -2,11 +2,10 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
-	"unicode"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -15,12 +14,9 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-const (
-	maxElements = 1_000_000 // in an array that a condition reads
-	fewMembers  = 16        // more than these are looked up by an index
-)
+const maxElements = 1_000_000 // in an array that a condition reads
 
-// decode returns a CEL value that reads no further into v than it is asked to.
+// decode returns v as a CEL value. An object's members wait until they are read.
 func (e *evaluation) decode(v wire.Value) ref.Val {
 	switch {
 	case wire.IsString(v):
@@ -34,32 +30,15 @@ func (e *evaluation) decode(v wire.Value) ref.Val {
 	case !wire.IsArray(v):
 		return types.Bool(wire.IsTrue(v))
 	}
-	e.spend(len(v) / bytesPerStep)
-	var elements []*element
+	e.spend(len(v) / 2) // dear, since each level of nesting reads it again
+	var elements []ref.Val
 	for raw := range wire.Each(v) {
 		if len(elements) == maxElements {
-			e.refuse(fmt.Sprintf("an array has more than %d elements", maxElements))
+			e.refuse("an array has more than %d elements", maxElements)
 		}
-		elements = append(elements, &element{raw: raw})
+		elements = append(elements, e.decode(raw))
 	}
-	return types.NewList(e, elements)
-}
-
-type element struct {
-	raw   wire.Value
-	value ref.Val
-}
-
-// NativeToValue implements types.Adapter, to decode an element on first use.
-func (e *evaluation) NativeToValue(native any) ref.Val {
-	el, ok := native.(*element)
-	if !ok {
-		return types.DefaultTypeAdapter.NativeToValue(native)
-	}
-	if el.value == nil {
-		el.value = e.decode(el.raw)
-	}
-	return el.value
+	return types.NewRefValList(types.DefaultTypeAdapter, elements)
 }
 
 // An object is a JSON object as a CEL map. Many servers match keys without
@@ -67,57 +46,51 @@ func (e *evaluation) NativeToValue(native any) ref.Val {
 type object struct {
 	e       *evaluation
 	raw     wire.Value
-	members wire.Object
-	values  []ref.Val      // of the members, once decoded
-	index   map[string]int // by foldKey; -1 for one that two members share
+	isSplit bool
+	members []member // by folded name
 	vetted  *condition
 }
 
+type member struct {
+	name, folded string
+	raw          wire.Value
+	value        ref.Val // once decoded
+}
+
 func (o *object) split() {
-	if o.members != nil {
+	if o.isSplit {
 		return
 	}
 	o.e.spend(len(o.raw) / bytesPerStep)
-	if o.members = wire.Members(o.raw); o.members == nil {
-		o.e.refuse(fmt.Sprintf("it needs an object of at most %d members", wire.MaxMembers))
-	}
-	o.values = make([]ref.Val, len(o.members))
-	if len(o.members) > fewMembers {
-		o.index = make(map[string]int, len(o.members))
-		for i, m := range o.members {
-			folded := foldKey(m.Name)
-			if _, shared := o.index[folded]; shared {
-				i = -1
-			}
-			o.index[folded] = i
+	for name, raw := range wire.EachMember(o.raw) {
+		if len(o.members) == wire.MaxMembers {
+			o.e.refuse("an object has more than %d members", wire.MaxMembers)
 		}
+		o.members = append(o.members, member{name: name, folded: fold(name), raw: raw})
 	}
+	if o.isSplit = wire.IsObject(o.raw); !o.isSplit {
+		o.e.refuse("the arguments are not an object")
+	}
+	slices.SortFunc(o.members, func(a, b member) int { return strings.Compare(a.folded, b.folded) })
 }
 
-// position returns the place of the member with that name, or -1.
-func (o *object) position(name string) int {
+// member returns the one with that name, or nil.
+func (o *object) member(key ref.Val) *member {
+	name, ok := key.(types.String)
+	if !ok {
+		o.e.refuse("it looks for a key that is not a string")
+	}
 	o.split()
 	o.e.spend(len(name) / bytesPerStep)
-	if o.index != nil {
-		i, found := o.index[foldKey(name)]
-		if !found {
-			return -1
-		}
-		if i < 0 || o.members[i].Name != name {
-			o.refuseCase(name)
-		}
-		return i
+	folded := fold(string(name))
+	i, found := sort.Find(len(o.members), func(i int) int { return strings.Compare(folded, o.members[i].folded) })
+	if !found {
+		return nil
 	}
-	found := -1
-	for i := range o.members {
-		if other := o.members[i].Name; strings.EqualFold(other, name) {
-			if found >= 0 || other != name {
-				o.refuseCase(name)
-			}
-			found = i
-		}
+	if o.members[i].name != string(name) || i+1 < len(o.members) && o.members[i+1].folded == folded {
+		o.refuseCase(string(name))
 	}
-	return found
+	return &o.members[i]
 }
 
 // vet prepares for a reading of all the keys.
@@ -125,48 +98,34 @@ func (o *object) vet() {
 	if o.split(); o.vetted == o.e.condition {
 		return
 	}
-	for _, m := range o.members {
-		if spellings := o.e.condition.constants[foldKey(m.Name)]; spellings != nil && !slices.Contains(spellings, m.Name) {
+	for i, m := range o.members {
+		if spellings := o.e.condition.constants[m.folded]; spellings != nil && !slices.Contains(spellings, m.name) {
 			o.refuseCase(spellings[0])
+		} else if i > 0 && o.members[i-1].folded == m.folded {
+			o.refuseCase(m.name)
 		}
-		o.position(m.Name)
 	}
 	o.vetted = o.e.condition
 }
 
 func (o *object) refuseCase(name string) {
 	if o.e.condition.spells(name) {
-		o.e.refuse(fmt.Sprintf("a key in the arguments differs from %q only by case", name))
+		o.e.refuse("a key in the arguments differs from %q only by case", name)
 	}
 	o.e.refuse("a key in the arguments differs from another only by case")
-}
-
-// foldKey gives the same text for two keys just when strings.EqualFold is true.
-func foldKey(key string) string {
-	return strings.Map(func(c rune) rune {
-		least := c
-		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
-			least = min(least, other)
-		}
-		return least
-	}, key)
 }
 
 // The rest implements traits.Mapper.
 
 func (o *object) Find(key ref.Val) (ref.Val, bool) {
-	name, ok := key.(types.String)
-	if !ok {
+	m := o.member(key)
+	if m == nil {
 		return nil, false
 	}
-	i := o.position(string(name))
-	if i < 0 {
-		return nil, false
+	if m.value == nil {
+		m.value = o.e.decode(m.raw)
 	}
-	if o.values[i] == nil {
-		o.values[i] = o.e.decode(o.members[i].Value)
-	}
-	return o.values[i], true
+	return m.value, true
 }
 
 func (o *object) Get(key ref.Val) ref.Val {
@@ -174,11 +133,6 @@ func (o *object) Get(key ref.Val) ref.Val {
 		return v
 	}
 	return types.NewErr("no such key: %v", key)
-}
-
-func (o *object) Contains(key ref.Val) ref.Val {
-	name, ok := key.(types.String)
-	return types.Bool(ok && o.position(string(name)) >= 0)
 }
 
 func (o *object) Size() ref.Val {
@@ -191,28 +145,16 @@ func (o *object) Iterator() traits.Iterator {
 	o.e.spend(len(o.members))
 	names := make([]string, len(o.members))
 	for i, m := range o.members {
-		names[i] = m.Name
+		names[i] = m.name
 	}
-	return types.NewStringList(o.e, names).Iterator()
+	return types.NewStringList(types.DefaultTypeAdapter, names).Iterator()
 }
 
-func (o *object) Equal(other ref.Val) ref.Val {
-	m, ok := other.(traits.Mapper)
-	if !ok || o.Size() != m.Size() {
-		return types.False
-	}
-	for _, member := range o.members {
-		key := types.String(member.Name)
-		if v, found := m.Find(key); !found || types.Equal(o.Get(key), v) != types.True {
-			return types.False
-		}
-	}
-	return types.True
-}
-
-func (o *object) IsZeroValue() bool { return o.Size() == types.IntZero }
-func (o *object) Type() ref.Type    { return types.MapType }
-func (o *object) Value() any        { return o.raw }
+func (o *object) Contains(key ref.Val) ref.Val { return types.Bool(o.member(key) != nil) }
+func (o *object) Equal(other ref.Val) ref.Val  { return o.e.equal(o, other) }
+func (o *object) IsZeroValue() bool            { return o.Size() == types.IntZero }
+func (o *object) Type() ref.Type               { return types.MapType }
+func (o *object) Value() any                   { return o.raw }
 
 func (o *object) ConvertToNative(reflect.Type) (any, error) { return nil, errors.ErrUnsupported }
 
@@ -220,5 +162,5 @@ func (o *object) ConvertToType(t ref.Type) ref.Val {
 	if t == types.TypeType {
 		return types.MapType
 	}
-	return types.NewErr("an object is no %s", t.TypeName())
+	return types.NoSuchOverloadErr()
 }

@@ -63,6 +63,18 @@ func BenchmarkRedact(b *testing.B) {
 	}
 }
 
+func BenchmarkHostileRedaction(b *testing.B) {
+	a := access(b, `{"action":"redact","pattern":"a.*b|a"}`)
+	for _, size := range []int{16 << 10, 160 << 10} {
+		text := wire.String(strings.Repeat("a", size))
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				a.Decide(refund, text)
+			}
+		})
+	}
+}
+
 func BenchmarkNew(b *testing.B) {
 	rules := parse(b, twenty)
 	for b.Loop() {

@@ -20,30 +20,84 @@ import (
 // pay first. These also choose an overload by the values that they get, since
 // mixed arithmetic may yield a double where the checker inferred an int.
 
-type operation func(args []ref.Val) ref.Val
+type operation func(e *evaluation, args []ref.Val) ref.Val
 
-// operations holds the environment's strict functions by name.
-var operations = sync.OnceValue(func() map[string]operation {
-	all := map[string]operation{}
+// bindings holds the environment's strict functions by name.
+var bindings = sync.OnceValue(func() map[string]*functions.Overload {
+	all := map[string]*functions.Overload{}
 	env, _ := environment() // it has compiled an expression by now
 	for name, function := range env.Functions() {
-		bindings, _ := function.Bindings() // or else env.Program fails
-		for _, b := range bindings {
+		bound, _ := function.Bindings() // or else env.Program fails
+		for _, b := range bound {
 			if b.Operator == name && !b.NonStrict {
-				all[name] = dispatch(b)
+				all[name] = b
 			}
 		}
 	}
-	for name := range arithmetic {
-		all[name] = mixed(name, all[name])
-	}
-	all[operators.Equals] = func(args []ref.Val) ref.Val { return types.Equal(args[0], args[1]) }
-	all[operators.NotEquals] = func(args []ref.Val) ref.Val { return types.Bool(types.Equal(args[0], args[1]) != types.True) }
 	return all
 })
 
-func dispatch(b *functions.Overload) operation {
-	return func(args []ref.Val) ref.Val {
+func (c *condition) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+	if slices.Contains(c.loops, node.ID()) { // so that even an empty loop pays
+		same := func(_ *evaluation, args []ref.Val) ref.Val { return args[0] }
+		return &call{node.ID(), []interpreter.InterpretableV2{node}, same}, nil
+	}
+	original, ok := node.(interpreter.InterpretableCall)
+	if !ok {
+		return node, nil
+	}
+	run, err := operationOf(original.Function(), original.Args())
+	if run == nil {
+		return node, err
+	}
+	return &call{node.ID(), original.Args(), run}, err
+}
+
+// operationOf returns nil for what is best left to CEL.
+func operationOf(function string, operands []interpreter.InterpretableV2) (operation, error) {
+	switch function {
+	case operators.Equals, operators.NotEquals:
+		if constant(operands[0]) == types.NullValue || constant(operands[1]) == types.NullValue {
+			return nil, nil // anything may be compared with null
+		}
+		return func(e *evaluation, args []ref.Val) ref.Val {
+			out := e.equal(args[0], args[1])
+			if same, ok := out.(types.Bool); ok && function == operators.NotEquals {
+				return !same
+			}
+			return out
+		}, nil
+	case operators.In:
+		_, written := operands[1].(interpreter.InterpretableConstructor)
+		written = written || constant(operands[1]) != nil
+		return func(e *evaluation, args []ref.Val) ref.Val { return e.in(args[0], args[1], written) }, nil
+	}
+	b := bindings()[function]
+	if b == nil {
+		return nil, nil
+	}
+	run, err := dispatch(b), error(nil)
+	if function == overloads.Matches {
+		run, err = matcher(constant(operands[1]))
+	} else if arithmetic[function] != nil {
+		run = mixed(function, run)
+	}
+	return func(e *evaluation, args []ref.Val) ref.Val {
+		e.charge(function, args)
+		return run(args...)
+	}, err
+}
+
+// constant returns a node's value if it is always the same, and otherwise nil.
+func constant(node interpreter.InterpretableV2) ref.Val {
+	if c, ok := node.(interpreter.InterpretableConst); ok {
+		return c.Value()
+	}
+	return nil
+}
+
+func dispatch(b *functions.Overload) functions.FunctionOp {
+	return func(args ...ref.Val) ref.Val {
 		switch {
 		case b.OperandTrait != 0 && !args[0].Type().HasTrait(b.OperandTrait):
 		case len(args) == 1 && b.Unary != nil:
@@ -57,50 +111,24 @@ func dispatch(b *functions.Overload) operation {
 	}
 }
 
-func (c *condition) decorate(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	if slices.Contains(c.loops, node.ID()) {
-		return iteration{node}, nil
-	}
-	original, ok := node.(interpreter.InterpretableCall)
-	if !ok || operations()[original.Function()] == nil {
-		return node, nil
-	}
-	n := &call{node.ID(), original.Function(), original.Args(), operations()[original.Function()]}
-	if n.function != overloads.Matches {
-		return n, nil
-	}
-	literal, ok := n.args[1].(interpreter.InterpretableConst)
-	if !ok {
+func matcher(pattern ref.Val) (functions.FunctionOp, error) {
+	if pattern == nil {
 		return nil, errors.New("matches needs its pattern in quotes; join several with |")
 	}
-	source, _ := literal.Value().(types.String)
-	re, err := regexp.Compile(string(source))
-	n.run = func(args []ref.Val) ref.Val {
+	re, err := regexp.Compile(textOf(pattern))
+	return func(args ...ref.Val) ref.Val {
 		if text, ok := args[0].(types.String); ok {
 			return types.Bool(re.MatchString(string(text)))
 		}
 		return types.NoSuchOverloadErr()
-	}
-	return n, err
+	}, err
 }
 
-// An iteration is a loop's test, which costs a step.
-type iteration struct{ interpreter.InterpretableV2 }
-
-func (n iteration) Eval(a interpreter.Activation) ref.Val {
-	return interpreter.EvalActivation(a, n.Exec)
-}
-
-func (n iteration) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	evaluationOf(frame).spend(1)
-	return n.InterpretableV2.Exec(frame)
-}
-
+// A call evaluates its operands, runs, and costs at least a step.
 type call struct {
-	id       int64
-	function string
-	args     []interpreter.InterpretableV2
-	run      operation
+	id   int64
+	args []interpreter.InterpretableV2
+	run  operation
 }
 
 func (n *call) ID() int64                             { return n.id }
@@ -117,8 +145,7 @@ func (n *call) Exec(frame *interpreter.ExecutionFrame) (out ref.Val) {
 	}
 	args := e.stack[base:]
 	if len(args) == len(n.args) {
-		e.charge(n.function, args)
-		out = n.run(args)
+		out = n.run(e, args)
 		if f, ok := out.(types.Double); ok && math.IsNaN(float64(f)) { // it would be above and below no limit
 			out = types.NewErr("not a number")
 		}

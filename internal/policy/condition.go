@@ -6,58 +6,40 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/ext"
 )
-
-var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
-		cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
-		cel.Variable("caller", cel.StringType),
-		cel.Variable("groups", cel.ListType(cel.StringType)),
-		cel.Variable("server", cel.StringType),
-		cel.Variable("tool", cel.StringType),
-		cel.Variable("annotations", cel.MapType(cel.StringType, cel.BoolType)),
-		cel.OptionalTypes(), ext.Strings(ext.StringsMaxPrecision(100)), cel.CrossTypeNumericComparisons(true),
-		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
-	)
-})
 
 // A condition is a compiled CEL expression.
 type condition struct {
 	program                cel.Program
 	readsArgs, readsCaller bool
-	constants              map[string][]string // its strings, by foldKey
+	constants              map[string][]string // its strings, by fold
 	fields                 []string            // the names that it selects
 	loops                  []int64             // the nodes that run once per iteration
 }
 
 // conditions spares a new Policy from compiling what the last one had.
-var conditions = struct {
-	sync.Mutex
-	bySource map[string]*condition
-}{bySource: map[string]*condition{}}
+var (
+	conditions sync.Map // by source
+	stored     atomic.Int64
+)
 
 func cachedCondition(source string) (*condition, error) {
-	conditions.Lock()
-	c := conditions.bySource[source]
-	conditions.Unlock()
-	if c != nil {
-		return c, nil
+	if c, ok := conditions.Load(source); ok {
+		return c.(*condition), nil
 	}
 	c, err := compileCondition(source)
 	if err != nil {
 		return nil, err
 	}
-	conditions.Lock()
-	defer conditions.Unlock()
-	if len(conditions.bySource) >= 4*MaxRules {
-		clear(conditions.bySource)
+	if stored.Add(1)%(4*MaxRules) == 0 {
+		conditions.Clear()
 	}
-	conditions.bySource[source] = c
+	conditions.Store(source, c)
 	return c, nil
 }
 
@@ -84,10 +66,7 @@ func compileCondition(source string) (*condition, error) {
 
 func compileError(e *cel.Error) error {
 	var advice string
-	switch {
-	case strings.Contains(e.Message, "(int, double)"), strings.Contains(e.Message, "(double, int)"):
-		advice = "; write every number here with a decimal point, as in 100.0, and put double() around a size()"
-	case strings.HasPrefix(e.Message, "undeclared reference"):
+	if strings.HasPrefix(e.Message, "undeclared reference") {
 		advice = "; the variables are args, caller, groups, server, tool and annotations"
 	}
 	message := strings.TrimSuffix(e.Message, " (in container '')")
@@ -103,7 +82,7 @@ func (c *condition) note(e ast.Expr) error {
 		c.readsCaller = c.readsCaller || name == "caller" || name == "groups"
 	case ast.LiteralKind:
 		if s, ok := e.AsLiteral().(types.String); ok {
-			folded := foldKey(string(s))
+			folded := fold(string(s))
 			c.constants[folded] = append(c.constants[folded], string(s))
 		}
 	case ast.SelectKind:
@@ -120,7 +99,7 @@ func (c *condition) note(e ast.Expr) error {
 
 // spells reports whether the text is the rule's own, and so safe to quote.
 func (c *condition) spells(text string) bool {
-	return slices.Contains(c.fields, text) || slices.Contains(c.constants[foldKey(text)], text)
+	return slices.Contains(c.fields, text) || slices.Contains(c.constants[fold(text)], text)
 }
 
 // advice describes a failed evaluation. CEL's own errors can quote arguments.

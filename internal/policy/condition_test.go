@@ -66,6 +66,11 @@ func TestNumbersBehaveAsOneKind(t *testing.T) {
 		{`args.a > 500`, `{"a":1e30}`, isTrue},
 		{`args.a > 500`, `{"a":18446744073709551615}`, isTrue},
 		{`args.a > 500`, `{"a":1e999}`, fails},
+		{`args.a > 500`, `{"a":500.0000000000000000001}`, fails},
+		{`args.a < 0`, `{"a":-1e-999999999}`, fails},
+		{`args.a == 0`, `{"a":-0.0e999999999}`, isTrue},
+		{`args.a == 500`, `{"a":5e2}`, isTrue},
+		{`args.a * 2 + 0.5 == 4.5 && args.a * 1.5 == 3 && size(args) * 0.5 + 1 > 1`, `{"a":2}`, isTrue},
 		{`args.a > 500`, `{"a":"600"}`, fails},
 		{`args.a > 500`, `{"a":null}`, fails},
 		{`args.a > 500`, `{}`, fails},
@@ -88,6 +93,38 @@ func TestNumbersBehaveAsOneKind(t *testing.T) {
 	})
 }
 
+func TestAnotherTypeCannotSlipPast(t *testing.T) {
+	checkConditions(t, []conditionCase{
+		{`args.a == true`, `{"a":"true"}`, fails},
+		{`args.a == true`, `{"a":1}`, fails},
+		{`args.a == true`, `{"a":false}`, isFalse},
+		{`args.a == 'prod'`, `{"a":null}`, fails},
+		{`args.a == 'prod'`, `{"a":["prod"]}`, fails},
+		{`500 != args.a`, `{"a":"500"}`, fails},
+		{`args.a != null && null != args.a`, `{"a":{}}`, isTrue},
+		{`args.a == null`, `{"a":null}`, isTrue},
+		{`args.a in [500, 600]`, `{"a":"500"}`, fails},
+		{`args.a in {500: 'x'}`, `{"a":"500"}`, fails},
+		{`args.a in [true, 'true']`, `{"a":"true"}`, isTrue},
+		{`args.a in [true, 'true', null]`, `{"a":false}`, isFalse},
+		{`args.a in [true, caller]`, `{"a":false}`, isFalse},
+		{`args.a in [true, 'true']`, `{"a":1}`, fails},
+		{`500 in args.a`, `{"a":[1,"500"]}`, fails},
+		{`500 in args.a`, `{"a":[1,500.0000000000000000001]}`, fails},
+		{`500 in args.a`, `{"a":[]}`, isFalse},
+		{`500 in args.a`, `{"a":{"500":1}}`, fails},
+		{`args.a == {'b': [500]}`, `{"a":{"b":["500"]}}`, fails},
+		{`args.a == {'b': [500]}`, `{"a":{"b":[5e2]}}`, isTrue},
+		{`args.?a == optional.of(true)`, `{"a":"true"}`, fails},
+		{`has(args.a.force)`, `{"a":"{\"force\":true}"}`, fails},
+		{`args.?a.?force.orValue(false)`, `{"a":"{\"force\":true}"}`, fails},
+		{`args.?a.orValue(false)`, `{"a":"true"}`, fails},
+		{`args.?a.orValue(false)`, `{"a":null}`, isFalse},
+		{`args.?a.orValue('') == 'prod'`, `{"a":null}`, isFalse},
+		{`args.?a.orValue('') == 'prod'`, `{"a":"prod"}`, isTrue},
+	})
+}
+
 func members(n int) string {
 	var b strings.Builder
 	for i := range n {
@@ -97,11 +134,12 @@ func members(n int) string {
 }
 
 func TestKeysThatDifferByCaseCannotSlipPast(t *testing.T) {
-	for _, padding := range []string{"", members(fewMembers)} {
+	for _, padding := range []string{"", members(16)} {
 		cases := []conditionCase{
 			{`args.amount > 500`, `{@"amount":1,"Amount":900}`, fails},
 			{`args.amount > 500`, `{@"amount":900,"amount":1}`, fails},
 			{`has(args.force)`, `{@"FORCE":true}`, fails},
+			{`has(args.id)`, `{@"İd":1}`, fails},
 			{`'task' in args`, `{@"taſ\u212a":1}`, fails},
 			{`args.?force.orValue(false)`, `{@"Force":true}`, fails},
 			{`has(args.force) || true`, `{@"Force":true}`, fails},
@@ -121,7 +159,7 @@ func TestKeysThatDifferByCaseCannotSlipPast(t *testing.T) {
 		checkConditions(t, cases)
 	}
 	for c := range unicode.MaxRune {
-		if next := unicode.SimpleFold(c); next != c && foldKey(string(c)) != foldKey(string(next)) {
+		if next := unicode.SimpleFold(c); next != c && fold(string(c)) != fold(string(next)) {
 			t.Fatalf("%U and %U fold apart", c, next)
 		}
 	}
@@ -136,6 +174,7 @@ func TestLinearWorkFitsAndMoreIsRefused(t *testing.T) {
 		{`args.all(k, args[k] >= 0)`, `{` + members(wire.MaxMembers-1) + `"z":1}`, isTrue},
 		{`!has(args.a)`, `{` + members(wire.MaxMembers) + `"z":1}`, fails},
 		{`size(args.l) > 0`, `{"l":[` + strings.Repeat("1,", maxElements) + `1]}`, fails},
+		{`size(args.l) > 0`, `{"l":` + strings.Repeat("[", 900) + list + strings.Repeat("]", 900) + `}`, fails},
 		{`args.s.replace('a', 'bb').lowerAscii().indexOf('drop table') < 0`, text, isTrue},
 		{`args.s.replace('a', args.s) == '' || true`, text, fails},
 		{`args.l.join(args.s) == ''`, text, fails},
@@ -150,8 +189,8 @@ func TestLinearWorkFitsAndMoreIsRefused(t *testing.T) {
 
 func TestAnUnreadArgumentIsNotDecoded(t *testing.T) {
 	e := newEvaluation(nil, &refund, wire.Value(`{"body":"text","amount":1}`))
-	if met, err := e.test(when(t, `args.amount == 1 && 'body' in args`).rules[0].when); !met || err != nil || e.args.values[0] != nil {
-		t.Errorf("got %v, %v, with %v decoded", met, err, e.args.values)
+	if met, err := e.test(when(t, `args.amount == 1 && 'body' in args`).rules[0].when); !met || err != nil || e.args.member(types.String("body")).value != nil {
+		t.Errorf("got %v, %v, with %v decoded", met, err, e.args.members)
 	}
 }
 
@@ -204,6 +243,13 @@ func TestLazyArgumentsAgreeWithDecodedOnes(t *testing.T) {
 			want := fails
 			if out, _, err := plain.Eval(map[string]any{"args": decoded}); err == nil {
 				want = map[bool]Action{true: isTrue, false: isFalse}[out == types.True]
+			}
+			// Plain CEL compares any two types. A yes must still be a yes.
+			_, steps := when(t, source).Explain(refund, raw)
+			if why := steps[0].Why; strings.HasSuffix(why, "not a string") || strings.HasSuffix(why, "different types") {
+				if want != isTrue || strings.Contains(source, "!=") || strings.Contains(source, "exists_one") {
+					continue
+				}
 			}
 			checkConditions(t, []conditionCase{{source, string(raw), want}})
 		}

@@ -33,14 +33,8 @@ func (e *evaluation) charge(function string, args []ref.Val) {
 			e.spend(int(list.Size().(types.Int)))
 		}
 		return
-	case operators.Equals, operators.NotEquals:
-		if args[0].Type() != args[1].Type() {
-			return
-		}
-	case operators.In:
-		if args[1].Type() == types.MapType {
-			args = args[:1]
-		}
+	case "@nullIsAbsent":
+		return
 	case overloads.Matches:
 		e.spend(len(textOf(args[0])) / 4)
 	case "indexOf", "lastIndexOf":
@@ -60,7 +54,6 @@ func (e *evaluation) charge(function string, args []ref.Val) {
 // weigh pays for reading all of a value.
 func (e *evaluation) weigh(v ref.Val) {
 	switch v := v.(type) {
-	case types.Int, types.Double, types.Bool:
 	case types.String:
 		e.spend(len(v) / bytesPerStep)
 	case types.Bytes:

@@ -36,32 +36,37 @@ func (t *trace) add(rule string, matched bool, why string) {
 // holds the same arguments unless they were redacted, and none if a toolset or
 // a pattern refused them.
 func (a *Access) Decide(t Target, arguments wire.Value) Decision {
-	return a.decide(&probe{Target: t}, arguments, nil)
+	return a.decide(a.plan(t, true), arguments, nil)
 }
 
 // Explain is Decide, with the steps that led to the decision.
 func (a *Access) Explain(t Target, arguments wire.Value) (Decision, []Step) {
+	p, probe := a.newPlan(t), &probe{Target: t}
+	p.matches = nil // to be listed again, with the rules that are passed over
+	for _, c := range a.policy.rules() {
+		if c.pattern == nil {
+			p.matches = append(p.matches, c.match(probe))
+		}
+	}
 	steps := trace{}
-	d := a.decide(&probe{Target: t}, arguments, &steps)
+	d := a.decide(p, arguments, &steps)
 	return d, steps
 }
 
-func (a *Access) decide(p *probe, arguments wire.Value, steps *trace) Decision {
-	for i := range a.toolsets {
-		t := &a.toolsets[i]
-		if !t.admits(p) {
+func (a *Access) decide(p *plan, arguments wire.Value, steps *trace) Decision {
+	for _, t := range a.toolsets {
+		if t == p.outside {
 			why := "does not include this"
 			if !t.valid {
 				why = "is missing or invalid, so it includes nothing"
 			}
 			steps.add("toolset "+t.name, false, why)
 			return Decision{Action: Deny, Rule: "toolset " + t.name, Reason: fmt.Sprintf("Your toolset %q %s.", t.name, why)}
-		}
-		if steps != nil {
+		} else if steps != nil {
 			steps.add("toolset "+t.name, true, "includes this")
 		}
 	}
-	arguments, denied := a.arguments.selecting(p).apply(arguments, inArguments, steps)
+	arguments, denied := p.arguments.apply(arguments, inArguments, steps)
 	if denied != nil {
 		return *denied
 	}
@@ -70,51 +75,39 @@ func (a *Access) decide(p *probe, arguments wire.Value, steps *trace) Decision {
 	return d
 }
 
-func (a *Access) firstMatch(p *probe, arguments wire.Value, steps *trace) Decision {
-	rules := a.rules
-	if steps != nil { // show the rules for other callers too
-		rules = slices.DeleteFunc(slices.Clone(a.policy.rules()), func(c *rule) bool { return c.pattern != nil })
-	}
+func (a *Access) firstMatch(p *plan, arguments wire.Value, steps *trace) Decision {
 	var e *evaluation
+	defer func() { e.release() }()
 	d := Decision{Action: Allow}
-	for _, c := range rules {
-		if steps != nil && !c.concerns(a.who) {
-			steps.add(c.Name, false, "is for other callers or groups")
-			continue
-		}
-		fit := c.applies(p)
-		if fit == no {
-			steps.add(c.Name, false, "does not select this")
-			continue
-		}
-		why := "selects this"
-		if c.when != nil {
+	for _, m := range p.matches {
+		met, why := true, "selects this"
+		switch {
+		case steps != nil && !m.concerns(a.who):
+			met, why = false, "is for other callers or groups"
+		case m.fit == no:
+			met, why = false, "does not select this"
+		case m.when != nil:
 			if e == nil {
-				e = newEvaluation(a.who, &p.Target, arguments)
+				e = newEvaluation(a.who, &p.target, arguments)
 			}
-			met, err := e.test(c.when)
-			if err != nil {
-				steps.add(c.Name, true, "its condition failed, which denies: "+err.Error())
-				return c.decision(Deny, c.sentence("denies this request because it could not be checked: "+c.when.advice(err)))
+			var err error
+			if met, err = e.test(m.when); err != nil {
+				steps.add(m.Name, true, "its condition failed, which denies: "+err.Error())
+				return m.decision(Deny, m.sentence("denies this request because it could not be checked: "+m.when.advice(err)))
+			} else if why = "its condition is false"; met {
+				why = "its condition is true"
 			}
-			if !met {
-				steps.add(c.Name, false, "its condition is false")
-				continue
-			}
-			why = "its condition is true"
 		}
-		if strictness(c.Action) > strictness(d.Action) || d.Action == Allow {
-			d = c.decision(c.Action, c.reason)
+		if met && !m.final() {
+			why = "selects one reading of the name, so a stricter rule may still decide"
 		}
-		if fit == surely || c.Action == Deny {
-			steps.add(c.Name, true, why)
+		steps.add(m.Name, met, why)
+		if met && (d.Action == Allow || strictness(m.Action) > strictness(d.Action)) {
+			d = m.decision(m.Action, m.reason)
+		}
+		if met && m.final() {
 			break
 		}
-		// Otherwise a crafted name could turn a later deny into a confirmation.
-		steps.add(c.Name, true, "selects one reading of the name, so a stricter rule may still decide")
-	}
-	if e != nil {
-		e.release()
 	}
 	return d
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"sync"
 
 	"cel.dev/cel-go/common/types"
@@ -23,7 +24,7 @@ func newIdentity(s Subject) *identity {
 // An evaluation tests conditions on one request. They share what is decoded.
 type evaluation struct {
 	who    *identity
-	target Target
+	target *Target
 	args   object
 	frame  *interpreter.ExecutionFrame
 	stack  []ref.Val // the operands of the calls in progress
@@ -44,14 +45,15 @@ func newEvaluation(who *identity, t *Target, arguments wire.Value) *evaluation {
 		arguments = wire.EmptyObject
 	}
 	e := evaluations.Get().(*evaluation)
-	e.who, e.target, e.args = who, *t, object{e: e, raw: arguments}
+	e.who, e.target, e.args.e, e.args.raw = who, t, e, arguments
 	return e
 }
 
-// release returns e for reuse, unless a panic cut it short.
+// release returns e for reuse, unless it is nil, has grown, or was cut short.
 func (e *evaluation) release() {
-	if e.refused == nil && len(e.stack) == 0 {
-		*e = evaluation{frame: e.frame, stack: e.stack}
+	if e != nil && e.refused == nil && len(e.stack) == 0 && len(e.args.members) <= 64 {
+		clear(e.args.members)
+		*e = evaluation{frame: e.frame, stack: e.stack, args: object{members: e.args.members[:0]}}
 		evaluations.Put(e)
 	}
 }
@@ -77,9 +79,9 @@ func (r refusal) Error() string { return string(r) }
 
 // refuse ends the evaluation in the way that CEL provides, with a panic that
 // Eval recovers. An error value would not do, since || and && can absorb one.
-func (e *evaluation) refuse(why string) {
-	e.refused = refusal(why)
-	panic(interpreter.EvalCancelledError{Message: why})
+func (e *evaluation) refuse(format string, args ...any) {
+	e.refused = refusal(fmt.Sprintf(format, args...))
+	panic(interpreter.EvalCancelledError{})
 }
 
 // self is the variable by which a node finds its evaluation. CEL cannot spell it.

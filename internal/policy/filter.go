@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -43,22 +44,23 @@ func (f Filters) apply(v wire.Value, at place, steps *trace) (wire.Value, *Decis
 	r := redactors.Get().(*redactor)
 	defer func() {
 		r.dec.Reset(new(bytes.Buffer))
-		r.ahead.Reset(new(bytes.Buffer))
-		r.in, r.out, r.copied, r.found = nil, nil, 0, nil
+		r.in, r.out, r.copied, r.found, r.search.spans = nil, nil, 0, nil, nil
 		redactors.Put(r)
 	}()
 	r.filters, r.in, r.last = f, v, f[0]
+	r.search.steps = baseSteps + stepsPerByte*len(v)*len(f)
 	r.dec.Reset(bytes.NewBuffer(v), lenient...)
 	if err := r.walk(at); err != nil {
-		subject := "the result"
+		why, ok := errors.AsType[refusal](err)
+		if !ok {
+			why = "the JSON is invalid"
+		}
+		steps.add(r.last.Name, true, string(why))
+		verdict := "withheld the server's answer: %s. The request did run"
 		if at == inArguments {
-			subject = "the arguments"
+			verdict = "blocked the arguments: %s"
 		}
-		if !errors.Is(err, errFound) && !errors.Is(err, errCollision) {
-			err = errUnreadable
-		}
-		steps.add(r.last.Name, true, err.Error())
-		d := r.last.decision(Deny, r.last.sentence("blocked "+subject+": "+err.Error()))
+		d := r.last.decision(Deny, r.last.sentence(fmt.Sprintf(verdict, why)))
 		return nil, &d
 	}
 	for _, c := range f {
@@ -74,8 +76,8 @@ func (f Filters) apply(v wire.Value, at place, steps *trace) (wire.Value, *Decis
 	return append(r.out, v[r.copied:]...), nil
 }
 
-var (
-	errFound      = errors.New("its pattern was found")
-	errCollision  = errors.New("redacting would make two keys the same")
-	errUnreadable = errors.New("the JSON is invalid")
+const (
+	errFound     refusal = "its pattern was found"
+	errCollision refusal = "redacting would make two keys the same"
+	errTooSlow   refusal = "its pattern takes too many steps on this text"
 )

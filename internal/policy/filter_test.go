@@ -3,8 +3,10 @@ package policy
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,11 +68,22 @@ func TestADeniedResultIsWithheld(t *testing.T) {
 	a := access(t, `{"action":"deny","pattern":"hush","in":["results"],"servers":["stripe"],"message":"Ask us."}`)
 	v := wire.Value(`{"content":[{"type":"text","text":"hush"}]}`)
 	out, denied := a.Results(refund).Apply(v)
-	if want := `The gateway's rule "r0" blocked the result: its pattern was found. Ask us.`; out != nil || denied == nil || denied.Reason != want {
+	if want := `The gateway's rule "r0" withheld the server's answer: its pattern was found. The request did run. Ask us.`; out != nil || denied == nil || denied.Reason != want {
 		t.Errorf("got %s, %+v", out, denied)
 	}
 	if out, denied := a.Results(tool("git", "log")).Apply(v); denied != nil || !bytes.Equal(out, v) || a.Decide(refund, v).Action != Allow {
 		t.Error("the rule reached beyond what it selects")
+	}
+}
+
+func TestRedactionThatRereadsItsTextIsRefused(t *testing.T) {
+	text := wire.String(strings.Repeat("a", 20_000))
+	if d := access(t, `{"action":"redact","pattern":"a.*b|a"}`).Decide(refund, text); !strings.Contains(d.Reason, errTooSlow.Error()) || d.Arguments != nil {
+		t.Errorf("got %s %s", d.Action, d.Reason)
+	}
+	text = wire.String(strings.Repeat("key: abc ", 10_000))
+	if d := access(t, `{"action":"redact","pattern":"(?i)key: \\S+"}`).Decide(refund, text); bytes.Count(d.Arguments, []byte(redacted)) != 10_000 {
+		t.Errorf("many plain matches gave %s %s", d.Action, d.Reason)
 	}
 }
 
@@ -129,18 +142,19 @@ func FuzzRedactionAgreesWithDecoding(f *testing.F) {
 }
 
 func FuzzSkippingFindsWhatRegexpFinds(f *testing.F) {
-	for _, source := range []string{`\b\d{3,4}\b`, `(?i)task`, `^ab|b$`, `(?m)^a+$`, `\Ba[^ ]?`, `é+|1 ?2`, `a.c`, `\x{fffd}1`} {
-		f.Add(source, []byte("ab 123 a1234é12345 TAſ\u212a\naa\na c\xff1 1 2 ba b"))
+	for _, source := range []string{`\b\d{3,4}\b`, `(?i)task`, `^ab|b$`, `(?m)^a+$`, `\Ba[^ ]?`, `é+|1 ?2`, `a.c`, `\x{fffd}1`, `(?s)\b.`, `ab?\b|(?s:.)é`, `12\B`, `\Qa c`} {
+		f.Add(source, bytes.Repeat([]byte("ab 123 a1234é12345 TAſ\u212a\naa\na c\xff1 1 2 ba b"), 6))
 	}
 	f.Fuzz(func(t *testing.T, source string, text []byte) {
 		p, err := compilePattern(source)
 		if err != nil {
 			return
 		}
-		for _, n := range []int{1, -1} {
-			if got, want := p.find(text, n), p.re.FindAllIndex(text, n); !reflect.DeepEqual(got, want) {
-				t.Fatalf("got %v, want %v", got, want)
-			}
+		got := search{steps: math.MaxInt}
+		got.find(p, text)
+		same := func(a [2]int, b []int) bool { return a == [2]int(b) }
+		if want := p.re.FindAllIndex(text, -1); !slices.EqualFunc(got.spans, want, same) {
+			t.Fatalf("got %v, want %v", got.spans, want)
 		}
 	})
 }

@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"strconv"
 
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -16,26 +19,28 @@ import (
 // JSON has one kind of number and CEL has three. Which one a caller's spelling
 // suggests must not change what a rule decides.
 
-// number decodes a whole number of 64 bits exactly, however it is written.
+// number decodes a whole number of 64 bits exactly, however it is written, and
+// lets no other number pass for one, as 500.0000000000000001 would in a double.
 func number(v wire.Value) ref.Val {
 	if n, err := strconv.ParseInt(string(v), 10, 64); err == nil {
 		return types.Int(n)
 	}
-	f, err := strconv.ParseFloat(string(v), 64)
-	switch size := math.Abs(f); {
+	switch f, err := strconv.ParseFloat(string(v), 64); {
 	case err != nil || len(v) > 400: // enough for any double in full
 	case f != math.Trunc(f) || f > 1<<64 || f < -1<<63:
 		return types.Double(f)
-	case size < 1<<53:
-		return types.Int(f)
-	default: // a double would pass for its neighbours
+	case f == 0: // its exponent may be too large to work out
+		if rest := bytes.TrimLeft(v, "-0."); !wire.IsNumber(rest) {
+			return types.IntZero
+		}
+	default:
 		if exact, ok := new(big.Rat).SetString(string(v)); ok && exact.IsInt() && exact.Num().IsInt64() {
 			return types.Int(exact.Num().Int64())
 		} else if ok && exact.IsInt() && exact.Num().IsUint64() {
 			return types.Uint(exact.Num().Uint64())
 		}
 	}
-	return types.NewErr("a number is too large or too long to compare")
+	return types.NewErr("a number is too large or too precise to compare")
 }
 
 var arithmetic = map[string]func(a, b float64) float64{
@@ -46,22 +51,30 @@ var arithmetic = map[string]func(a, b float64) float64{
 	operators.Modulo:   math.Mod,
 }
 
+// mixedOverloads tells CEL's checker what mixed can do.
+func mixedOverloads() (options []cel.EnvOption) {
+	for operator := range arithmetic {
+		options = append(options, cel.Function(operator,
+			cel.Overload(operator+"int_double", []*cel.Type{cel.IntType, cel.DoubleType}, cel.DynType),
+			cel.Overload(operator+"double_int", []*cel.Type{cel.DoubleType, cel.IntType}, cel.DynType)))
+	}
+	return options
+}
+
 // mixed extends one of CEL's operators to any two numbers. It keeps CEL's answer
 // where that is exact, and uses doubles for fractions and overflows.
-func mixed(operator string, standard operation) operation {
+func mixed(operator string, standard functions.FunctionOp) functions.FunctionOp {
 	inDoubles := arithmetic[operator]
-	return func(args []ref.Val) ref.Val {
-		a, isNumber := asDouble(args[0])
-		b, bothAre := asDouble(args[1])
-		if !isNumber || !bothAre {
-			return standard(args)
+	return func(args ...ref.Val) ref.Val {
+		if !isNumber(args[0]) || !isNumber(args[1]) {
+			return standard(args...)
 		}
 		if t := args[0].Type(); t != types.DoubleType && t == args[1].Type() {
-			if v := standard(args); !types.IsError(v) && (operator != operators.Divide || divides(args[0], args[1])) {
+			if v := standard(args...); !types.IsError(v) && (operator != operators.Divide || divides(args[0], args[1])) {
 				return v
 			}
 		}
-		if f := inDoubles(a, b); !math.IsInf(f, 0) {
+		if f := inDoubles(asDouble(args[0]), asDouble(args[1])); !math.IsInf(f, 0) {
 			return types.Double(f)
 		}
 		return types.NewErr("division by zero, or overflow")
@@ -72,14 +85,8 @@ func divides(a, b ref.Val) bool {
 	return a.(traits.Modder).Modulo(b).Equal(types.IntZero) == types.True
 }
 
-func asDouble(v ref.Val) (float64, bool) {
-	switch n := v.(type) {
-	case types.Int:
-		return float64(n), true
-	case types.Uint:
-		return float64(n), true
-	case types.Double:
-		return float64(n), true
-	}
-	return 0, false
+func isNumber(v ref.Val) bool {
+	return v.Type() == types.IntType || v.Type() == types.DoubleType || v.Type() == types.UintType
 }
+
+func asDouble(v ref.Val) float64 { return float64(v.ConvertToType(types.DoubleType).(types.Double)) }

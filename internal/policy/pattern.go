@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -12,7 +14,8 @@ import (
 // Package regexp does that only by a literal prefix, which a card number lacks.
 type pattern struct {
 	re       *regexp.Regexp
-	alphabet [256]bool // the bytes that a match can hold
+	next     *regexp.Regexp // any character and then re, which so sees what it follows
+	alphabet [256]bool      // the bytes that a match can hold
 	shortest int
 }
 
@@ -25,8 +28,10 @@ func compilePattern(text string) (*pattern, error) {
 	if p.shortest = p.study(tree); p.shortest == 0 {
 		return nil, errors.New("can match empty text; make it require at least one character")
 	}
+	var tooLarge error
 	p.re, err = regexp.Compile(text)
-	return p, err
+	p.next, tooLarge = regexp.Compile(`(?s:.)(?:` + tree.String() + `)`)
+	return p, cmp.Or(err, tooLarge)
 }
 
 // study adds to the alphabet, and returns the fewest characters that re matches.
@@ -73,13 +78,19 @@ func (p *pattern) admit(lo, hi rune) {
 	}
 }
 
-// find returns the spans of up to n matches, or of all if n is negative.
-func (p *pattern) find(text []byte, n int) (spans [][]int) {
+// A search is the matches in one text, and the work left for a whole message.
+type search struct {
+	spans [][2]int
+	steps int // bytes that may still be read; if negative, matches were missed
+}
+
+func (s *search) find(p *pattern, text []byte) {
 	if prefix, _ := p.re.LiteralPrefix(); len(prefix) > 1 {
-		return p.re.FindAllIndex(text, n)
+		s.findIn(p, text, 0)
+		return
 	}
 	// Any run of the alphabet that is long enough holds one of the bytes tried.
-	for i := p.shortest - 1; i < len(text) && len(spans) != n; i += p.shortest {
+	for i := p.shortest - 1; i < len(text) && s.steps >= 0; i += p.shortest {
 		if !p.alphabet[text[i]] {
 			continue
 		}
@@ -90,14 +101,35 @@ func (p *pattern) find(text []byte, n int) (spans [][]int) {
 		for i < len(text) && p.alphabet[text[i]] {
 			i++
 		}
-		if i-start < p.shortest {
-			continue
-		}
-		start = max(start-1, 0) // a byte on each side, for \b, ^ and $
-		for _, span := range p.re.FindAllIndex(text[start:min(i+1, len(text))], n-len(spans)) {
-			span[0], span[1] = span[0]+start, span[1]+start
-			spans = append(spans, span)
+		if i-start >= p.shortest {
+			s.findIn(p, text[:min(i+1, len(text))], max(start-1, 0)) // a byte on each side, for \b, ^ and $
 		}
 	}
-	return spans
+}
+
+// findIn searches from start on. For a pattern such as a.*b|a, each match can
+// cost a pass over the rest of the text. So all but the first few are found
+// through a reader, which is slower, but shows how much was read.
+func (s *search) findIn(p *pattern, text []byte, start int) {
+	const few = 4
+	found := p.re.FindAllIndex(text[start:], few)
+	for _, span := range found {
+		s.spans = append(s.spans, [2]int{start + span[0], start + span[1]})
+	}
+	prefix, _ := p.re.LiteralPrefix()
+	for len(found) == few && s.steps >= 0 {
+		end := s.spans[len(s.spans)-1][1]
+		skip := bytes.Index(text[end:], []byte(prefix))
+		if skip < 0 {
+			return
+		}
+		start = end + skip - 1
+		rest := bytes.NewReader(text[start:])
+		span := p.next.FindReaderIndex(rest)
+		if s.steps -= int(rest.Size()) - rest.Len(); span == nil {
+			return
+		}
+		_, before := utf8.DecodeRune(text[start+span[0]:])
+		s.spans = append(s.spans, [2]int{start + span[0] + before, start + span[1]})
+	}
 }

@@ -54,11 +54,15 @@ func (p *Policy) For(s Subject) *Access {
 			continue
 		}
 		key = fmt.Append(key, " ", i)
-		if c.pattern != nil {
-			r.addPattern(c)
-			continue
+		if c.pattern == nil {
+			r.rules = append(r.rules, c)
 		}
-		r.rules = append(r.rules, c)
+		if c.filters("arguments") {
+			r.arguments = append(r.arguments, c)
+		}
+		if c.filters("results") {
+			r.results = append(r.results, c)
+		}
 		if c.when != nil && c.when.readsCaller && !c.when.readsArgs {
 			r.who = who
 		}
@@ -68,7 +72,7 @@ func (p *Policy) For(s Subject) *Access {
 	}
 	for _, name := range names {
 		t, known := p.toolsets[name]
-		r.toolsets = append(r.toolsets, toolset{newSelection(t.Selector, nil), name, t.ReadOnly, known && t.Check() == nil})
+		r.toolsets = append(r.toolsets, &toolset{newSelection(t.Selector, nil), name, t.ReadOnly, known && t.Check() == nil})
 	}
 	r.holds = slices.ContainsFunc(r.rules, (*rule).holds)
 	shared, _ := p.reaches.LoadOrStore(string(key), r)

@@ -100,7 +100,7 @@ func TestBadRulesAreRefusedByField(t *testing.T) {
 		`"when":"annotations.ro"`:    "when: annotations has no ro",
 
 		`"when":"tool.matches(args.p)"`:                        "when: matches needs its pattern in quotes",
-		`"when":"args.a * 2 + 0.5 > 1"`:                        "with a decimal point",
+		`"tools":["ext_git"]`:                                  "tools[0]: names only a server; write git/*",
 		`"when":"timestamp(args.a) > timestamp('today')"`:      "when: invalid timestamp",
 		`"pattern":"a","action":"allow"`:                       "action: must be redact or deny",
 		`"pattern":"a","keep_arguments":true`:                  "keep_arguments: cannot",
@@ -170,6 +170,8 @@ func TestNoSpellingOfAURIGetsPastAGlob(t *testing.T) {
 		"file:///srv/x/../secret/a": false, "file:///srv/x%2Fy/../secret/a": false, "file:///../srv/secret/a": false,
 		"file:///srv/x/.\t./secret/a": false, "%20file:///srv/secret/a": false, "file:///srv/secret": false,
 		"a:b.key?x": false, "a:b.key#x": false, "a:b.key/": false, "https://h/cafe\u0301": false,
+		"file://host/srv/secret/a": false, "https://h:443/café": false, "HTTPS://me:%2f@h./café?x": false, "file:///srv/secret?x": false,
+		"https://h:8443/café": true, "file:///x/srv/secret/a": true, "https://h@other/café": true,
 		"file:///srv/secrets/a": true, "file:///srv/a/../b": true, "file:///srv/100%/a": true, "a:b.keys": true,
 	} {
 		if got := denying.May(resource("s", uri)); got != want {

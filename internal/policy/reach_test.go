@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"sync"
@@ -68,6 +69,24 @@ func TestSelectorsDecideWithoutAllocating(t *testing.T) {
 		}
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestOnlyToolsInUseAreRemembered(t *testing.T) {
+	a := access(t, `{"action":"deny","tools":["*7"]},{"action":"deny","annotations":{"readOnlyHint":true}}`)
+	a.May(refund)
+	a.Decide(resource("s", "a:b"), nil)
+	for i := range a.plans {
+		if p := a.plans[i].Load(); p != nil {
+			t.Fatalf("kept %+v", p.target)
+		}
+	}
+	for i := range 4 * len(a.plans) { // they must share slots, and not plans
+		target := tool("s", fmt.Sprint("t", i))
+		first := a.Decide(target, nil)
+		if target.Hints.ReadOnly = true; (first.Action == Deny) != (i%10 == 7) || a.May(target) {
+			t.Fatalf("%s was judged as another", target.Name)
+		}
 	}
 }
 

@@ -9,10 +9,13 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
+// deepestBlock leaves room for an image in a tool's result in a task's sampling request.
+const deepestBlock = 16
+
 // A redactor walks JSON once, and starts a copy at the first match.
 type redactor struct {
 	dec     jsontext.Decoder
-	ahead   jsontext.Decoder
+	search  search
 	filters Filters
 	in, out wire.Value
 	copied  int     // how much of in is in out
@@ -74,15 +77,14 @@ func (r *redactor) members(at place) error {
 }
 
 // isMedia looks ahead for the type of the content block that was just opened.
+// Looking ahead at every level would read deep nesting over and over.
 func (r *redactor) isMedia() bool {
-	r.ahead.Reset(bytes.NewBuffer(r.in[r.dec.InputOffset()-1:]), lenient...)
-	_, err := r.ahead.ReadToken()
-	for err == nil && r.ahead.PeekKind() == '"' {
-		var name, value jsontext.Value
-		name, _ = r.ahead.ReadValue()
-		isType := wire.Is(wire.Value(name), "type")
-		if value, err = r.ahead.ReadValue(); isType {
-			return wire.Is(wire.Value(value), "image") || wire.Is(wire.Value(value), "audio")
+	if r.dec.StackDepth() > deepestBlock {
+		return false
+	}
+	for name, value := range wire.EachMember(r.in[r.dec.InputOffset()-1:]) {
+		if name == "type" {
+			return wire.Is(value, "image") || wire.Is(value, "audio")
 		}
 	}
 	return false
@@ -102,24 +104,26 @@ func decoded(raw []byte) []byte {
 
 // inspect applies the patterns to the token just read, and returns its new text.
 func (r *redactor) inspect(raw, text []byte) ([]byte, error) {
-	var spans [][]int
+	r.search.spans = nil
 	for _, c := range r.filters {
-		if c.Action == Deny {
-			if c.pattern.find(text, 1) != nil {
-				r.last = c
-				return nil, errFound
-			}
-		} else if found := c.pattern.find(text, -1); found != nil {
-			spans, r.last = append(spans, found...), c
-			if !slices.Contains(r.found, c) {
-				r.found = append(r.found, c)
-			}
+		before := len(r.search.spans)
+		if r.search.find(c.pattern, text); len(r.search.spans) == before {
+			continue
+		}
+		switch r.last = c; {
+		case c.Action == Deny:
+			return nil, errFound
+		case r.search.steps < 0:
+			return nil, errTooSlow
+		case !slices.Contains(r.found, c):
+			r.found = append(r.found, c)
 		}
 	}
+	spans := r.search.spans
 	if spans == nil {
 		return text, nil
 	}
-	slices.SortFunc(spans, func(a, b []int) int { return a[0] - b[0] })
+	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
 	out, done := make([]byte, 0, len(text)+len(redacted)), 0
 	for _, span := range spans {
 		if span[0] >= done { // or else it overlaps the one before

@@ -180,3 +180,7 @@ func (r *rule) sentence(verdict string) string {
 }
 
 func (r *rule) holds() bool { return r.Action == Confirm || r.Action == Approve }
+
+func (r *rule) filters(in string) bool {
+	return r.pattern != nil && (r.In == nil || slices.Contains(r.In, in))
+}

@@ -33,6 +33,8 @@ func checkNames(field string, globs []string) error {
 	for i, g := range newNameGlobs(globs) {
 		if err := checkServer(field, i, g.server); err != nil {
 			return err
+		} else if g.server != "" && g.name == "" {
+			return invalid.Field(fmt.Sprintf("%s[%d]", field, i), "names only a server; write %s/* for all that it has", g.server)
 		}
 	}
 	return checkList(field, globs)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,7 +33,7 @@ func (g uriGlob) fit(uri string, r *readings) fit {
 	}
 	// Servers disagree on what ".." removes: before or after decoding, with or
 	// without empty segments, up to the host or past it. So assume the worst.
-	if r.climbs && Match(g.loose, r.forms[0]) || slices.ContainsFunc(r.forms, func(form string) bool { return Match(g.normal, form) }) {
+	if slices.ContainsFunc(r.forms, func(form string) bool { return Match(g.normal, form) || r.climbs && Match(g.loose, form) }) {
 		return maybe
 	}
 	return no
@@ -40,17 +41,22 @@ func (g uriGlob) fit(uri string, r *readings) fit {
 
 // readings are the normal forms of a URI.
 type readings struct {
-	forms  []string // the first is of the whole URI
+	forms  []string // the first is of the URI as it is
 	climbs bool     // it has a ".." segment
 }
 
 func read(uri string) *readings {
-	whole := normalise(uri)
-	r := &readings{forms: []string{whole, whole + "/"}}
-	if strings.ContainsAny(whole, "?#") {
-		r.forms = append(r.forms, normalise(withoutQuery(uri)), normalise(withoutQuery(whole)))
+	r := new(readings)
+	var spellings []string
+	for _, u := range []string{uri, decode(uri)} {
+		for _, spelling := range []string{u, withoutQuery(u), plainHost(u), plainHost(withoutQuery(u))} {
+			if !slices.Contains(spellings, spelling) {
+				form := normalise(spelling)
+				spellings, r.forms = append(spellings, spelling), append(r.forms, form, form+"/")
+			}
+		}
 	}
-	for segment := range strings.FieldsFuncSeq(whole, func(c rune) bool { return strings.ContainsRune("/:;?#=& ", c) }) {
+	for segment := range strings.FieldsFuncSeq(r.forms[0], func(c rune) bool { return strings.ContainsRune("/:;?#=& ", c) }) {
 		r.climbs = r.climbs || segment == ".."
 	}
 	return r
@@ -63,23 +69,38 @@ func withoutQuery(uri string) string {
 	return uri
 }
 
-// normalise decodes a URI or a glob, folds its case, and drops what parsers
-// ignore: control characters, empty and "." segments, a file's localhost.
+var authority = regexp.MustCompile(`(?i)^(?:(file://)[^/]*|([a-z][a-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*?)\.?(?::0*(?:80|443)?)?)([/?#]|$)`)
+
+// plainHost drops what leads to the same place: a file's host, or else a user,
+// a final dot and the web's default ports.
+func plainHost(uri string) string {
+	m := authority.FindStringSubmatch(uri)
+	if m == nil {
+		return uri
+	}
+	return strings.Join(m[1:], "") + uri[len(m[0]):]
+}
+
+// normalise decodes a URI or a glob, and drops its empty and "." segments.
 func normalise(uri string) string {
-	uri = strings.Map(func(c rune) rune {
+	uri = decode(uri)
+	if path, ok := strings.CutPrefix(uri, "file:"); ok {
+		uri = "file:/" + strings.TrimPrefix(path, "//localhost/")
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(uri, "/"), func(s string) bool { return s == "" || s == "." }), "/")
+}
+
+// decode undoes escapes, folds case, and drops the characters that parsers ignore.
+func decode(uri string) string {
+	return strings.TrimSpace(strings.Map(func(c rune) rune {
 		switch {
 		case c == '\\':
 			return '/'
 		case unicode.IsControl(c):
 			return -1
 		}
-		return foldRune(c)
-	}, norm.NFKC.String(percentDecode(uri)))
-	uri = strings.TrimSpace(uri)
-	if path, ok := strings.CutPrefix(uri, "file:"); ok {
-		uri = "file:/" + strings.TrimPrefix(path, "//localhost/")
-	}
-	return strings.Join(slices.DeleteFunc(strings.Split(uri, "/"), func(s string) bool { return s == "" || s == "." }), "/")
+		return c
+	}, fold(norm.NFKC.String(percentDecode(uri)))))
 }
 
 // percentDecode decodes until no escape is left, in one pass. It skips the tabs
@@ -100,5 +121,13 @@ func percentDecode(text string) string {
 	return string(out)
 }
 
-// foldRune gives one spelling to all the cases of a letter.
-func foldRune(c rune) rune { return unicode.ToLower(unicode.ToUpper(c)) }
+// fold gives one spelling to all the cases of a text. Unlike strings.EqualFold,
+// it takes the Turkish ı and İ for i, as Java does.
+func fold(text string) string {
+	for _, c := range []byte(text) {
+		if c >= 'A' && c <= 'Z' || c > unicode.MaxASCII {
+			return strings.ToLower(strings.ToUpper(text))
+		}
+	}
+	return text
+}

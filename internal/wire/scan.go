@@ -30,6 +30,8 @@ type scanner struct {
 	uris        int  // how many strings so far may concern a URI
 	escapedName bool // of the member being read
 
+	trusting bool // the strings are known to be valid
+
 	unique bool     // refuse an object that repeats a name
 	names  [][]byte // the names seen so far in each open object
 }
@@ -74,6 +76,9 @@ func (s *scanner) value() (Value, error) {
 func (s *scanner) skip() error {
 	switch s.peek() {
 	case '"':
+		if s.trusting && s.hop() {
+			return nil
+		}
 		_, err := s.string()
 		return err
 	case '{':
