@@ -39,13 +39,15 @@ func (r *Reach) newPlan(t Target) *plan {
 			p.outside = set
 		}
 	}
+	found := make([]match, 0, 16) // on the stack, since a listing comes here for every item
 	for _, c := range r.rules {
 		if m := c.match(probe); m.fit != no {
-			if p.matches = append(p.matches, m); m.when == nil && m.final() {
+			if found = append(found, m); m.when == nil && m.final() {
 				break
 			}
 		}
 	}
+	p.matches = append(p.matches, found...)
 	return p
 }
 
