@@ -67,12 +67,17 @@ func (a actor) record(workspace, action, target string) audit.Record {
 }
 
 func (a actor) change(ctx context.Context, record audit.Record, edit func(*workspace.Edit) error) error {
-	return a.Registry.Change(ctx, record, func(e *workspace.Edit) error {
-		if err := context.Cause(a.caller.Valid()); err != nil { // since the request began
-			return &Error{http.StatusUnauthorized, err.Error()}
+	var ended error
+	err := a.Registry.Change(ctx, record, func(e *workspace.Edit) error {
+		if ended = context.Cause(a.caller.Valid()); ended != nil { // since the request began
+			return &Error{http.StatusUnauthorized, ended.Error()}
 		}
 		return edit(e)
 	})
+	if ended != nil {
+		a.recordRefusal(a.caller, record.Action, ended)
+	}
+	return err
 }
 
 // A Root is a gateway administrator's access.
@@ -98,7 +103,7 @@ func (s *Service) Root(c *identity.Caller, action string) (*Root, error) {
 // learns whether the workspace exists.
 func (s *Service) In(c *identity.Caller, name, action string) (*Scope, error) {
 	if !isRoot(c) && (c.Role != identity.Admin || c.Workspace != name) {
-		return nil, s.forbid(c, action, fmt.Sprintf("this key administers only the workspace %q", c.Workspace))
+		return nil, s.forbid(c, action, fmt.Sprintf("this key administers only the workspace %q, not %.24q", c.Workspace, name))
 	}
 	return actor{s, c}.in(name)
 }
@@ -115,7 +120,7 @@ func (a actor) in(name string) (*Scope, error) {
 
 func (s *Service) forbid(c *identity.Caller, action, why string) error {
 	err := &Error{http.StatusForbidden, why}
-	s.RecordRefusal(c, action, err)
+	s.recordRefusal(c, action, err)
 	return err
 }
 
@@ -141,6 +146,6 @@ func translate(err error, statuses map[error]int) error {
 
 // describe returns a value that holds no secret as JSON, for a record's detail.
 func describe[T any](value T) string {
-	encoded, _ := json.Marshal(value, json.Deterministic(true)) // it has just been decoded, or checked
+	encoded, _ := json.Marshal(value, json.Deterministic(true), json.OmitZeroStructFields(true)) // it has just been decoded, or checked
 	return string(encoded)
 }

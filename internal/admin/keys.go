@@ -19,7 +19,7 @@ const maxKeys = 10_000 // in a workspace
 // An AdminKeyRequest asks for a gateway administrator's key.
 type AdminKeyRequest struct {
 	Name      string          `json:"name" doc:"Says who or what uses it."`
-	Expires   time.Time       `json:"expires_at,omitzero"`
+	Expires   *time.Time      `json:"expires_at,omitzero" nullable:"false"`
 	ExpiresIn config.Duration `json:"expires_in,omitzero" doc:"Instead of expires_at, such as 30d."`
 }
 
@@ -40,14 +40,16 @@ type NewKey struct {
 }
 
 func (req *AdminKeyRequest) key() (identity.Key, error) {
-	k := identity.Key{Name: strings.TrimSpace(req.Name), Role: identity.Admin, Expires: req.Expires.UTC()}
+	k := identity.Key{Name: strings.TrimSpace(req.Name), Role: identity.Admin}
 	switch {
-	case req.ExpiresIn != 0 && !req.Expires.IsZero():
+	case req.ExpiresIn != 0 && req.Expires != nil:
 		return k, invalid.Field("expires_in", "give it or expires_at, not both")
 	case req.ExpiresIn != 0:
 		k.Expires = time.Now().Add(time.Duration(req.ExpiresIn)).UTC().Truncate(time.Millisecond)
-	case !req.Expires.IsZero() && (!req.Expires.After(time.Now()) || k.Expires.Year() > 9999):
-		return k, invalid.Field("expires_at", "it must be in the future")
+	case req.Expires != nil:
+		if k.Expires = req.Expires.UTC(); !k.Expires.After(time.Now()) || k.Expires.Year() > 9999 {
+			return k, invalid.Field("expires_at", "it must be in the future")
+		}
 	}
 	return k, invalid.Within("name", identity.CheckName(k.Name))
 }

@@ -23,22 +23,26 @@ func (s *Service) Authenticate(r *http.Request, role identity.Role) (*identity.C
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	why := fmt.Errorf("%w (from %s)", err, address)
 	if c != nil && c.Valid().Err() == nil {
-		s.RecordRefusal(c, "authenticate", why)
+		s.recordRefusal(c, "authenticate", why)
 	} else if skipped, ok := s.strangers.admit(c); ok {
 		if skipped > 0 {
 			why = fmt.Errorf("%w; %d such refusals since the last record have none of their own", why, skipped)
 		}
-		s.RecordRefusal(c, "authenticate", why)
+		s.recordRefusal(c, "authenticate", why)
 	}
 	return nil, err
 }
 
-// RecordRefusal notes in the caller's own workspace that it was turned away. The
+// recordRefusal notes in the caller's own workspace that it was turned away. The
 // caller may be nil.
-func (s *Service) RecordRefusal(c *identity.Caller, action string, why error) {
+func (s *Service) recordRefusal(c *identity.Caller, action string, why error) {
 	record := audit.Record{Action: action, Decision: "deny", Outcome: audit.Refused, Detail: why.Error()}
 	if c != nil {
 		record.Workspace, record.Caller, record.Key = c.Workspace, c.Holder(), c.ID
+		// The key of a deleted workspace is no business of one that has taken its name.
+		if w := s.Registry.Get(c.Workspace); w == nil || c.Created.Before(w.Created) {
+			record.Workspace, record.Target = "", c.Workspace
+		}
 	}
 	_ = s.Registry.Audit.Add(&record) // which logs a failure, and the request is refused anyway
 }

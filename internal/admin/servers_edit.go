@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
-
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -88,6 +86,16 @@ func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (
 
 func origin(a config.Added) string { return upstream.Server{URL: a.URL}.Origin() }
 
+func describeAdded(a config.Added) string {
+	return describe(struct {
+		Origin   string      `json:"origin"`
+		Headers  []string    `json:"header_names"`
+		Changes  string      `json:"changes"`
+		Disabled bool        `json:"disabled"`
+		Limit    limit.Limit `json:"limit"`
+	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit})
+}
+
 func addedServer(d *workspace.Definition, name string) (config.Added, error) {
 	if d.DeclaresServer(name) {
 		return config.Added{}, declared("server", name)
@@ -119,9 +127,7 @@ func (s *Scope) saveServer(ctx context.Context, action, name string, a config.Ad
 		if err := possible(d); err != nil {
 			return err
 		}
-		e.Record.Server = name
-		e.Record.Detail = fmt.Sprintf("Origin %s, headers %v, changes %s, disabled %v, limit %s.",
-			origin(a), slices.Sorted(maps.Keys(a.Headers)), cmp.Or(a.Changes, "review"), a.Disabled, describe(a.Limit))
+		e.Record.Server, e.Record.Detail = name, describeAdded(a)
 		return e.SetServer(s.Workspace, name, &a)
 	})
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
@@ -16,24 +15,14 @@ import (
 // SettingsInForce are a workspace's settings, with defaults filled in.
 type SettingsInForce struct {
 	config.Settings
-	Declared []string `json:"declared" doc:"The sections that come from the config file, and are read-only here."`
+	Declared config.Settings `json:"declared" doc:"What the config file gives. Those sections are read-only here."`
+	Stored   config.Settings `json:"stored" doc:"What was set here, without defaults."`
 }
 
 // Settings returns the workspace's.
 func (s *Scope) Settings() SettingsInForce {
 	d := s.Definition()
-	return SettingsInForce{withoutSecrets(d.Settings()), sections(d.Declared.Settings)}
-}
-
-func sections(s config.Settings) []string {
-	names := []string{}
-	for name, given := range map[string]bool{"limits": s.Limits != nil, "audit": s.Audit != nil, "approvals": s.Approvals != nil} {
-		if given {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+	return SettingsInForce{withoutSecrets(d.Settings()), withoutSecrets(d.Declared.Settings), withoutSecrets(d.Stored.Settings)}
 }
 
 func withoutSecrets(s config.Settings) config.Settings {
@@ -75,10 +64,13 @@ func (r *Root) SetSettings(ctx context.Context, name string, given config.Settin
 		}
 	}
 	err = s.edit(ctx, "settings.set", "", func(e *workspace.Edit, d *workspace.Definition) error {
-		for _, section := range sections(given) {
-			if slices.Contains(sections(d.Declared.Settings), section) {
-				return declared("section", section)
-			}
+		switch file := d.Declared.Settings; {
+		case given.Limits != nil && file.Limits != nil:
+			return declared("section", "limits")
+		case given.Audit != nil && file.Audit != nil:
+			return declared("section", "audit")
+		case given.Approvals != nil && file.Approvals != nil:
+			return declared("section", "approvals")
 		}
 		e.Record.Detail = describe(withoutSecrets(given))
 		return e.SetSettings(s.Workspace, given.Or(d.Stored.Settings))

@@ -3,9 +3,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -48,6 +50,7 @@ func Handler(open context.Context, service *admin.Service, log *slog.Logger) htt
 		s.policyRoutes()
 		s.decisionRoutes()
 		s.auditRoutes()
+		mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { noRoute(mux, w, r) })
 		return mux
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,8 +58,26 @@ func Handler(open context.Context, service *admin.Service, log *slog.Logger) htt
 		r.Header.Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if asked := r.URL.EscapedPath(); path.Clean(asked) != asked {
+			// Not a redirect, by which DELETE /workspaces/a/members/.. would delete the workspace.
+			newProblem(http.StatusNotFound, `path: a part of it is empty, "." or ".."`).write(w)
+			return
+		}
 		routes().ServeHTTP(w, r)
 	})
+}
+
+func noRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	allowed := slices.DeleteFunc([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, func(method string) bool {
+		_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+		return pattern == "/"
+	})
+	if len(allowed) == 0 {
+		newProblem(http.StatusNotFound, "path: there is no such route; "+Prefix+"/openapi.json lists them").write(w)
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	newProblem(http.StatusMethodNotAllowed, "method: this path takes "+strings.Join(allowed, ", ")).write(w)
 }
 
 // A door turns a caller into the access that some routes need, or refuses it.
@@ -98,23 +119,25 @@ type route struct {
 
 // register adds a route. Its door comes before all else, even reading the body.
 func register[Access, In, Out any](s *server, d door[Access], r route, handle func(context.Context, Access, *In) (*Out, error)) {
-	method, path, _ := strings.Cut(r.pattern, " ")
+	method, rest, _ := strings.Cut(r.pattern, " ")
 	tag, _, _ := strings.Cut(r.id, ".")
 	huma.Register(s.API, huma.Operation{
-		Method: method, Path: Prefix + d.prefix + path, OperationID: r.id, Summary: r.summary, Description: d.who, Tags: []string{tag},
+		Method: method, Path: Prefix + d.prefix + rest, OperationID: r.id, Summary: r.summary, Description: d.who, Tags: []string{tag},
 		DefaultStatus: r.status, Responses: r.responses, Parameters: slices.Clone(d.params), MaxBodyBytes: maxBody, BodyReadTimeout: -1,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-			request, _ := humago.Unwrap(ctx)
+			request, w := humago.Unwrap(ctx)
 			caller, err := s.service.Authenticate(request, identity.Admin)
 			if err != nil {
-				ctx.SetHeader("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
-				_ = huma.WriteErr(s.API, ctx, http.StatusUnauthorized, err.Error())
-			} else if access, err := d.admit(ctx, s.service, caller); err != nil {
-				p := s.problem(ctx.Context(), err)
-				_ = huma.WriteErr(s.API, ctx, p.Status, p.Detail)
-			} else {
-				next(huma.WithValue(ctx, accessKey{}, access))
+				w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
+				newProblem(http.StatusUnauthorized, err.Error()).write(w)
+				return
 			}
+			access, err := d.admit(ctx, s.service, caller)
+			if err = cmp.Or(err, checkQuery(request.URL.RawQuery)); err != nil {
+				s.problem(ctx.Context(), err).write(w)
+				return
+			}
+			next(huma.WithValue(ctx, accessKey{}, access))
 		}},
 	}, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, ctx.Value(accessKey{}).(Access), in)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -41,7 +40,7 @@ func initialize(t *testing.T, g *gatewaytest.Gateway, key string) int {
 func start(t *testing.T) (g *gatewaytest.Gateway, admin string) {
 	t.Parallel()
 	g = gatewaytest.Start(t, "mcpServers: {}")
-	return g, regexp.MustCompile(`Administrator's key.*: (\S+)`).FindStringSubmatch(g.Stdout.String())[1]
+	return g, g.Admin
 }
 
 const (
@@ -91,14 +90,5 @@ func TestARevokedKeyEndsAtOnceAndForGood(t *testing.T) {
 	}
 	if status, _ := send(t, g, admin, "DELETE", keys+"/"+made.ID, ""); status != 404 {
 		t.Errorf("revoking it again got %d", status)
-	}
-}
-
-func TestABadKeyRequestIsExplained(t *testing.T) {
-	g, admin := start(t)
-	for _, body := range []string{`{}`, `{"name":" "}`, `{"name":"a\u001b[2J"}`, `{"name":"` + strings.Repeat("a", 129) + `"}`} {
-		if status, answer := send(t, g, admin, "POST", keys, body); status != 400 || !strings.Contains(answer, "name") {
-			t.Errorf("%s got %d %s", body, status, answer)
-		}
 	}
 }

@@ -1,17 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
@@ -37,7 +33,7 @@ func init() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
 		return newProblem(status, message, causes...)
 	}
-	huma.DefaultArrayNullable = false // a null list of tools would mean every tool
+	huma.DefaultArrayNullable, huma.ValidateStrictCasing = false, true
 }
 
 func newProblem(status int, detail string, causes ...error) *Problem {
@@ -68,31 +64,8 @@ func (s *server) problem(ctx context.Context, err error) *Problem {
 	return newProblem(http.StatusInternalServerError, "the request failed; the gateway's log says why")
 }
 
-// strictJSON refuses duplicate keys, keys in the wrong case and invalid UTF-8.
-var strictJSON = huma.Format{
-	Marshal: huma.DefaultJSONFormat.Marshal,
-	Unmarshal: func(data []byte, v any) error {
-		err := json.Unmarshal(data, v, json.RejectUnknownMembers(true))
-		if e, ok := errors.AsType[*json.SemanticError](err); ok {
-			return invalid.Within(fieldAt(e.JSONPointer), cmp.Or(e.Err, errors.New("it is not of the right type")))
-		} else if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			if errors.Is(err, jsontext.ErrDuplicateName) {
-				return invalid.Field(fieldAt(e.JSONPointer), "it is given twice")
-			}
-			return invalid.Field(fieldAt(e.JSONPointer), "it is not valid JSON in UTF-8, at byte %d", e.ByteOffset)
-		}
-		return err
-	},
-}
-
-func fieldAt(pointer jsontext.Pointer) string {
-	var path strings.Builder
-	for step := range pointer.Tokens() {
-		if _, err := strconv.Atoi(step); err == nil {
-			path.WriteString("[" + step + "]")
-		} else {
-			path.WriteString("." + step)
-		}
-	}
-	return fmt.Sprintf("%.128s", cmp.Or(strings.TrimPrefix(path.String(), "."), "the body"))
+func (p *Problem) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = strictJSON.Marshal(w, p) // the client has gone
 }

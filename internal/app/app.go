@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,7 +55,11 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	s, err := store.Open(ctx, opts.Data)
+	data, err := filepath.Abs(opts.Data) // messages name its files to people elsewhere
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := store.Open(ctx, data)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -37,7 +38,7 @@ func (a *App) handler(open context.Context, noAuth bool) http.Handler {
 	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		mux.Handle(path, mcp)
 	}
-	mux.Handle("/api/", api.Handler(open, a.Admin, a.opts.Log))
+	rest := api.Handler(open, a.Admin, a.opts.Log)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {
@@ -48,6 +49,8 @@ func (a *App) handler(open context.Context, noAuth bool) http.Handler {
 		case !a.gate.Load().Admit(w, r):
 		case path == "/mcp":
 			mcp.ServeHTTP(w, r)
+		case strings.HasPrefix(path, "/api/"):
+			rest.ServeHTTP(w, r)
 		default:
 			mux.ServeHTTP(w, r)
 		}

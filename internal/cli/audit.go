@@ -62,15 +62,12 @@ func auditSubcommand(use, short, path string, flags []string, run func(r *remote
 				query.Set(name, value)
 			}
 		}
-		if r.flag("gateway") == "true" {
-			return run(r, "/audit"+path+"?"+query.Encode())
-		}
-		return run(r, "{ws}/audit"+path+"?"+query.Encode())
+		return run(r, r.owner("{ws}/audit")+path+"?"+query.Encode())
 	})
 	for name, usage := range filterFlags {
 		cmd.Flags().String(name, "", usage)
 	}
-	cmd.Flags().Bool("gateway", false, "the gateway's own records, instead of a workspace's")
+	gatewayFlag(cmd, "the gateway's own records, instead of a workspace's")
 	completeFlag(cmd, "server", serverNames)
 	completeFlag(cmd, "caller", memberNames)
 	return cmd

@@ -53,7 +53,7 @@ func checkCommand() *cobra.Command {
 			server := upstream.Server{URL: args[0]}
 			var guard egress.Guard
 			var err error
-			if server.Header, err = parseHeaders(headers); err != nil {
+			if server.Header, err = parseHeaders(cmd, headers); err != nil {
 				return err
 			}
 			for _, entry := range allow {
@@ -75,14 +75,27 @@ func checkCommand() *cobra.Command {
 			return err // it was interrupted
 		},
 	}
-	cmd.Flags().StringArrayVar(&headers, "header", nil, "a header to send, as `'Name: value'`; repeatable")
+	cmd.Flags().StringArrayVar(&headers, "header", nil, headerUsage)
 	cmd.Flags().StringSliceVar(&allow, "allow", nil, "a private `host or CIDR`, with an optional port, that may be reached; repeatable")
 	cmd.Flags().DurationVar(&timeout, "timeout", 8*time.Second, "time for the whole check")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func parseHeaders(lines []string) (http.Header, error) {
+const headerUsage = "a header to send, as `'Name: value'`, or @FILE or @- with one on each line; repeatable"
+
+func parseHeaders(cmd *cobra.Command, flags []string) (http.Header, error) {
+	var lines []string
+	for _, flag := range flags {
+		text, err := orFromFile(cmd, flag)
+		if err != nil {
+			return nil, fmt.Errorf("--header: %w", err)
+		} else if strings.HasPrefix(flag, "@") {
+			lines = append(lines, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
+		} else {
+			lines = append(lines, text)
+		}
+	}
 	header := http.Header{}
 	for i, line := range lines {
 		name, value, ok := strings.Cut(line, ":")

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,12 +49,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cobra.Command{
 		Use:           version.Name,
 		Short:         "Put MCP servers behind one endpoint",
-		Long:          "Put MCP servers behind one endpoint.\n\nEach flag can also be set in the environment: --public-url as MCP_GATEWAY_PUBLIC_URL.",
+		Long:          "Put MCP servers behind one endpoint.\n\nA flag can also be set in the environment: --public-url as MCP_GATEWAY_PUBLIC_URL.\nThe commands that manage a gateway read only --data, --url, --workspace and --json there.",
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := readEnvironment(cmd.Flags())
+			err := cmp.Or(cmd.ValidateFlagGroups(), readEnvironment(cmd))
 			if data := cmd.Flags().Lookup("data"); data != nil && data.Value.String() == "" {
 				// As from an unset variable. It would mean the working directory.
 				err = errors.New("--data must name a directory")
@@ -61,9 +63,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(), stdioCommand(), statusCommand(), checkCommand(), importCommand(),
-		workspacesCommand(), serversCommand(), membersCommand(), keysCommand(), toolsetsCommand(), policyCommand(),
-		approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand())
+	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand())
+	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), membersCommand(), keysCommand(),
+		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -83,15 +85,30 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return 2
 }
 
-// readEnvironment fills in the flags that the command line left out.
-func readEnvironment(flags *pflag.FlagSet) error {
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// readEnvironment fills in the flags that the command line left out. It never says
+// what a rule or key is to be: a stray MCP_GATEWAY_ADMIN must not make administrators.
+func readEnvironment(cmd *cobra.Command) error {
 	var errs []error
+	flags := cmd.Flags()
+	manages := flags.Lookup("workspace") != nil
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "MCP_GATEWAY_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !f.Changed && f.Name != "help" && f.Name != "version" {
-			if flags.Set(f.Name, value) != nil {
-				errs = append(errs, fmt.Errorf("%s is not a valid %s", name, f.Value.Type()))
-			}
+		switch value := os.Getenv(name); {
+		case value == "", f.Changed, f.Name == "help", f.Name == "version":
+		case manages && !slices.Contains([]string{"data", "url", "workspace", "json"}, f.Name):
+		case f.Name == "url" && flags.Changed("data"): // the command line has named another gateway
+		case f.Value.Set(value) != nil:
+			errs = append(errs, fmt.Errorf("%s is not a valid %s", name, f.Value.Type()))
+		default:
+			f.Changed = !manages // there it would clash with a flag that was really given
 		}
 	})
 	return errors.Join(errs...)

@@ -14,18 +14,12 @@ var keyIDs = namesFrom("{ws}/keys", func(a api.Keys) []identity.Key { return a.K
 
 func keysCommand() *cobra.Command {
 	var req admin.KeyRequest
-	var isAdmin, ofGateway bool
-	keys := func() string {
-		if ofGateway {
-			return "/keys"
-		}
-		return "{ws}/keys"
-	}
+	var isAdmin bool
 	create := manage("create NAME", "Make a key, and show it once", func(r *remote, args []string) error {
-		if req.Name = args[0]; isAdmin && !ofGateway {
+		if req.Name = args[0]; isAdmin && r.flag("gateway") != "true" {
 			req.Role = identity.Admin
 		}
-		return show(r, http.MethodPost, keys(), req, func(key admin.NewKey) error { return r.say("%s", key.Secret) })
+		return show(r, http.MethodPost, r.owner("{ws}/keys"), req, func(key admin.NewKey) error { return r.say("%s", key.Secret) })
 	})
 	create.Flags().BoolVar(&isAdmin, "admin", false, "make a key that administers the workspace, and does not work on /mcp")
 	create.Flags().StringVar(&req.Member, "member", "", "the `member` whose key it is")
@@ -37,7 +31,7 @@ func keysCommand() *cobra.Command {
 	completeFlag(create, "toolset", toolsetNames)
 
 	list := manage("list", "List the keys that have not been revoked", func(r *remote, _ []string) error {
-		return show(r, http.MethodGet, keys(), nil, func(all api.Keys) error {
+		return show(r, http.MethodGet, r.owner("{ws}/keys"), nil, func(all api.Keys) error {
 			return printTable(r.cmd, "key", all.Keys, "ID NAME ROLE MEMBER GROUPS TOOLSET CREATED EXPIRES", func(k identity.Key) []string {
 				expires := when(k.Expires)
 				if k.Expired() {
@@ -47,12 +41,9 @@ func keysCommand() *cobra.Command {
 			})
 		})
 	})
-	revoke := completeFirst(keyIDs, manage("revoke ID", "End a key at once", func(r *remote, args []string) error {
-		_, err := call[struct{}](r, http.MethodDelete, at(keys(), args[0]), nil)
-		return err
-	}))
+	revoke := remover("revoke ID", "End a key at once", "Revoked the key", "{ws}/keys", keyIDs)
 	for _, cmd := range []*cobra.Command{create, list, revoke} {
-		cmd.Flags().BoolVar(&ofGateway, "gateway", false, "of the gateway's administrators, instead of a workspace's")
+		gatewayFlag(cmd, "of the gateway's administrators, instead of a workspace's")
 	}
 	return group("keys", "Manage keys", create, list, revoke)
 }

@@ -3,14 +3,15 @@ package cli
 import (
 	"encoding"
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/mcpgateway/mcp-gateway/internal/admin"
-	"github.com/mcpgateway/mcp-gateway/internal/api"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
 )
 
@@ -22,10 +23,11 @@ func manage(use, short string, run func(r *remote, args []string) error) *cobra.
 	cmd := &cobra.Command{
 		Use: use, Short: short, ValidArgsFunction: cobra.NoFileCompletions,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < least || len(args) > words && !strings.Contains(use, "...") || slices.Contains(args, "") {
-				return fmt.Errorf("the usage is: %s %s", cmd.Parent().CommandPath(), use)
+			noName := func(arg string) bool { return strings.Trim(arg, ".") == "" } // in a URL, ".." is what holds it
+			if len(args) < least || len(args) > words && !strings.Contains(use, "...") || slices.ContainsFunc(args, noName) {
+				return fmt.Errorf("the usage is: %s %s", cmd.Parent().CommandPath(), cmd.Use)
 			}
-			return nil
+			return refuseEmptyFlags(cmd)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r := newRemote(cmd)
@@ -39,6 +41,27 @@ func manage(use, short string, run func(r *remote, args []string) error) *cobra.
 	cmd.Flags().Bool("json", false, "print JSON")
 	completeFlag(cmd, "workspace", workspaceNames)
 	return cmd
+}
+
+// mayBeEmpty, as a flag's annotation, says that an empty value is meant.
+var mayBeEmpty = map[string][]string{"empty": nil}
+
+// refuseEmptyFlags catches an unset shell variable, by which --toolset "$T" would
+// make a key for everything, and --workspace "$W" would act on another workspace.
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		text, kind := f.Value.String(), f.Value.Type()
+		if _, meant := f.Annotations["empty"]; !meant && (kind == "string" && text == "" || kind == "stringSlice" && text == "[]") {
+			err = fmt.Errorf("--%s must not be empty; give a value, or leave it out", f.Name)
+		}
+	})
+	return err
+}
+
+// gatewayFlag adds the flag that turns a command from a workspace to the gateway itself.
+func gatewayFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().Bool("gateway", false, usage)
+	cmd.MarkFlagsMutuallyExclusive("gateway", "workspace")
 }
 
 // group returns a command that only has others.
@@ -57,50 +80,13 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 var needsOnlyStore = map[string]string{"needs": "store"}
 
 // remover returns the command that deletes one of a collection.
-func remover(use, short, collection string, names cobra.CompletionFunc) *cobra.Command {
+func remover(use, short, done, collection string, names cobra.CompletionFunc) *cobra.Command {
 	return completeFirst(names, manage(use, short, func(r *remote, args []string) error {
-		_, err := call[struct{}](r, http.MethodDelete, at(collection, args[0]), nil)
-		return err
+		if _, err := call[struct{}](r, http.MethodDelete, at(r.owner(collection), args[0]), nil); err != nil || r.json {
+			return err
+		}
+		return r.say("%s %q.", done, args[0])
 	}))
-}
-
-// namesFrom completes a word from what the gateway has at a path.
-func namesFrom[Answer, Item any](path string, items func(Answer) []Item, name func(Item) string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		_ = readEnvironment(cmd.Flags())
-		r := newRemote(cmd)
-		defer r.close()
-		answer, _ := call[Answer](r, http.MethodGet, path, nil) // a failure completes nothing
-		for _, item := range items(answer) {
-			names = append(names, oneLine(name(item)))
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-var (
-	workspaceNames = namesFrom("/workspaces", func(a api.Workspaces) []admin.Workspace { return a.Workspaces }, func(w admin.Workspace) string { return w.Name })
-	serverNames    = namesFrom("{ws}/servers", func(a admin.Servers) []admin.Server { return a.Servers }, func(s admin.Server) string { return s.Name })
-	memberNames    = namesFrom("{ws}/members", func(a api.Members) []admin.NamedMember { return a.Members }, func(m admin.NamedMember) string { return m.Name })
-	toolsetNames   = namesFrom("{ws}/toolsets", func(a api.Toolsets) []admin.NamedToolset { return a.Toolsets }, func(t admin.NamedToolset) string { return t.Name })
-)
-
-func completeFirst(names cobra.CompletionFunc, cmd *cobra.Command) *cobra.Command {
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return names(cmd, args, prefix)
-	}
-	return cmd
-}
-
-func completeFlag(cmd *cobra.Command, flag string, names cobra.CompletionFunc) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, names) // fails only for a flag that was not defined
-}
-
-func oneOf(words ...string) cobra.CompletionFunc {
-	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
 // textFlag is a flag whose value reads itself, and has no default.
@@ -113,4 +99,33 @@ func (textFlag) Type() string            { return "value" }
 func limitFlags(cmd *cobra.Command, l *limit.Limit) {
 	cmd.Flags().Var(textFlag{&l.Rate}, "rate", "most calls in a period, as a `rate` such as 100/min")
 	cmd.Flags().IntVar(&l.Concurrency, "concurrency", 0, "most calls in flight")
+}
+
+// openInput opens a file, or for "-" standard input.
+func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(name)
+}
+
+const maxSecretFile = 64 << 10
+
+// orFromFile returns text, or for @FILE what that holds. Other users can see a
+// command line, and the shell's history keeps it.
+func orFromFile(cmd *cobra.Command, text string) (string, error) {
+	name, isFile := strings.CutPrefix(text, "@")
+	if !isFile {
+		return text, nil
+	}
+	in, err := openInput(cmd, name)
+	if err != nil {
+		return "", err
+	}
+	defer in.Close()
+	content, err := io.ReadAll(io.LimitReader(in, maxSecretFile+1))
+	if text = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); err == nil && (text == "" || len(content) > maxSecretFile) {
+		err = fmt.Errorf("@%s must hold 1 to %d bytes", name, maxSecretFile)
+	}
+	return text, err
 }

@@ -29,8 +29,9 @@ func membersCommand() *cobra.Command {
 		})
 	})
 	set.Flags().StringVar(&given.Role, "role", "", "`member or admin`")
-	set.Flags().StringSliceVar(&given.Groups, "groups", nil, "`groups` for rules to match")
+	set.Flags().StringSliceVar(&given.Groups, "groups", nil, "`groups` for rules to match; '' for none")
 	set.Flags().StringVar(&given.Toolset, "toolset", "", "the `toolset` that all their keys are limited to; '' for none")
+	set.Flag("groups").Annotations, set.Flag("toolset").Annotations = mayBeEmpty, mayBeEmpty
 	completeFlag(set, "role", oneOf("member", "admin"))
 	completeFlag(set, "toolset", toolsetNames)
 	return group("members", "Manage a workspace's people",
@@ -38,7 +39,7 @@ func membersCommand() *cobra.Command {
 			return show(r, http.MethodGet, "{ws}/members", nil, r.printMembers)
 		}),
 		completeFirst(memberNames, set),
-		remover("remove NAME", "Remove a member, and revoke their keys", "{ws}/members", memberNames),
+		remover("remove NAME", "Remove a member, and revoke their keys", "Removed, with their keys, the member", "{ws}/members", memberNames),
 	)
 }
 

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,15 +25,11 @@ var ruleNames = namesFrom("{ws}/rules", func(a admin.Rules) []policy.Rule { retu
 
 func policyCommand() *cobra.Command {
 	set := manage("set FILE", "Replace all the stored rules by those of a YAML or JSON file, or of - for standard input", func(r *remote, args []string) error {
-		in := r.cmd.InOrStdin()
-		if args[0] != "-" {
-			file, err := os.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			in = file
+		in, err := openInput(r.cmd, args[0])
+		if err != nil {
+			return err
 		}
+		defer in.Close()
 		rules, err := config.ReadRules(args[0], in)
 		if err != nil {
 			return err
@@ -47,7 +41,7 @@ func policyCommand() *cobra.Command {
 		manage("list", "List the rules in the order in which they are tried", func(r *remote, _ []string) error {
 			return show(r, http.MethodGet, "{ws}/rules", nil, r.printRules)
 		}),
-		addRuleCommand(), set, remover("remove NAME", "Remove a rule", "{ws}/rules", ruleNames), testPolicyCommand(),
+		addRuleCommand(), set, remover("remove NAME", "Remove a rule", "Removed the rule", "{ws}/rules", ruleNames), testPolicyCommand(),
 	)
 }
 
@@ -57,16 +51,13 @@ func addRuleCommand() *cobra.Command {
 	var before string
 	cmd := manage("add NAME ACTION", "Add a rule whose action is allow, deny, confirm, approve or redact", func(r *remote, args []string) (err error) {
 		rule.Name, rule.Action = args[0], policy.Action(args[1])
-		if r.cmd.Flags().Changed("when") && rule.When == "" || r.cmd.Flags().Changed("pattern") && rule.Pattern == "" {
-			return usagef("--when and --pattern cannot be empty")
-		}
 		rule.Annotations = map[string]bool{}
 		for name, value := range annotations {
 			if rule.Annotations[name], err = strconv.ParseBool(value); err != nil {
 				return usagef("--annotations: %s must be true or false", name)
 			}
 		}
-		return show(r, http.MethodPost, "{ws}/rules?before="+url.QueryEscape(before), rule, r.printRules)
+		return show(r, http.MethodPost, "{ws}/rules"+query("before", before), rule, r.printRules)
 	})
 	cmd.Flags().Var(globsFlag{&rule.Callers}, "callers", "members, or keys by name or ID")
 	cmd.Flags().Var(globsFlag{&rule.Groups}, "groups", "groups, one of which the caller must be in")
@@ -78,6 +69,13 @@ func addRuleCommand() *cobra.Command {
 	cmd.Flags().StringVar(&rule.Message, "message", "", "`text` to add to what the caller is told")
 	cmd.Flags().BoolVar(&rule.KeepArguments, "keep-arguments", false, "keep in the audit log the arguments of the calls that it decides")
 	cmd.Flags().StringVar(&before, "before", "", "the `rule` to put it before (default last)")
+	cmd.Example = "  mcp-gateway policy add big-refunds approve --tools stripe/create_refund --when 'args.amount > 500'"
+	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (actions []string, _ cobra.ShellCompDirective) {
+		if len(args) == 1 {
+			actions = []string{"allow", "deny", "confirm", "approve", "redact"}
+		}
+		return actions, cobra.ShellCompDirectiveNoFileComp
+	}
 	completeFlag(cmd, "before", ruleNames)
 	completeFlag(cmd, "in", oneOf("arguments", "results"))
 	return cmd

@@ -14,9 +14,14 @@ import (
 )
 
 func printJSON[Value any](cmd *cobra.Command, v Value) error {
-	out := json.NewEncoder(cmd.OutOrStdout())
+	var text strings.Builder
+	out := json.NewEncoder(&text)
 	out.SetEscapeHTML(false)
-	return out.Encode(v)
+	if err := out.Encode(v); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), hidden.Reveal(text.String())) // the same JSON, and safe on a terminal
+	return err
 }
 
 // printf shows control characters as escapes, since much of what is printed

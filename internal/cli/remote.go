@@ -104,6 +104,22 @@ func (r *remote) openStore(data string) (a address, err error) {
 	return localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys), nil
 }
 
+// owner turns the path of a workspace's collection into the gateway's own, under --gateway.
+func (r *remote) owner(path string) string {
+	if ofGateway, _ := r.cmd.Flags().GetBool("gateway"); ofGateway {
+		return strings.TrimPrefix(path, "{ws}")
+	}
+	return path
+}
+
+// query returns a query of one parameter, or nothing if its value is empty.
+func query(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return "?" + name + "=" + url.QueryEscape(value)
+}
+
 // at returns the path of one of a collection.
 func at(collection, name string) string { return collection + "/" + url.PathEscape(name) }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"net/http"
-	"net/url"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -32,7 +31,7 @@ func reviewCommand() *cobra.Command {
 	approve.Flags().StringVar(&seen.Digest, "digest", "", "approve only if the changes are still those that review showed with this `digest`")
 
 	cmd := manage("review [SERVER]", "Show the changed tools, prompts and instructions that wait for review", func(r *remote, args []string) error {
-		return show(r, http.MethodGet, "{ws}/reviews?server="+url.QueryEscape(commas(args)), nil, func(all api.Reviews) error {
+		return show(r, http.MethodGet, "{ws}/reviews"+query("server", commas(args)), nil, func(all api.Reviews) error {
 			if len(all.Reviews) == 0 {
 				return r.say("Nothing waits for review in workspace %q.", r.workspace)
 			}

@@ -23,7 +23,7 @@ func serversCommand() *cobra.Command {
 		addServerCommand(), updateServerCommand(),
 		switchCommand("disable NAME", "Stop using an added server, and keep its settings", true),
 		switchCommand("enable NAME", "Use a disabled server again", false),
-		remover("remove NAME", "Remove an added server, with its credentials", "{ws}/servers", serverNames),
+		remover("remove NAME", "Remove an added server, with its credentials", "Removed the server", "{ws}/servers", serverNames),
 	)
 }
 
@@ -34,15 +34,15 @@ type serverFlags struct {
 }
 
 func (f *serverFlags) addTo(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringArrayVar(&f.headers, "header", nil, "a header to send, as `'Name: value'`; repeatable")
+	cmd.Flags().StringArrayVar(&f.headers, "header", nil, headerUsage)
 	cmd.Flags().StringVar(&f.changes, "changes", "", "whether its changed definitions wait: `review or accept`")
 	completeFlag(cmd, "changes", oneOf("review", "accept"))
 	limitFlags(cmd, &f.limit)
 	return cmd
 }
 
-func (f *serverFlags) header() (values map[string]string, err error) {
-	header, err := parseHeaders(f.headers)
+func (f *serverFlags) header(cmd *cobra.Command) (values map[string]string, err error) {
+	header, err := parseHeaders(cmd, f.headers)
 	for name, all := range header {
 		if len(all) > 1 {
 			return nil, usagef("--header gives %s twice", name)
@@ -56,12 +56,16 @@ func (f *serverFlags) header() (values map[string]string, err error) {
 
 func addServerCommand() *cobra.Command {
 	var f serverFlags
-	return f.addTo(manage("add NAME URL", "Probe a server and add it", func(r *remote, args []string) error {
-		headers, err := f.header()
+	return f.addTo(manage("add NAME URL", "Probe a server and add it; a secret URL can be given as @FILE", func(r *remote, args []string) error {
+		headers, err := f.header(r.cmd)
 		if err != nil {
 			return err
 		}
-		req := admin.ServerRequest{Name: args[0], URL: args[1], Headers: headers, Changes: f.changes, Limit: f.limit}
+		url, err := orFromFile(r.cmd, args[1])
+		if err != nil {
+			return err
+		}
+		req := admin.ServerRequest{Name: args[0], URL: url, Headers: headers, Changes: f.changes, Limit: f.limit}
 		return show(r, http.MethodPost, "{ws}/servers", req, func(s admin.ServerDetails) error {
 			if s.State != fleet.Healthy {
 				defer printf(r.cmd, "\nIt was added all the same, and is tried again by itself. `mcp-gateway servers update` changes it.\n")
@@ -76,13 +80,16 @@ func updateServerCommand() *cobra.Command {
 	var noHeaders, noLimit bool
 	cmd := manage("update NAME [URL]", "Change an added server; another origin discards its headers", func(r *remote, args []string) (err error) {
 		path, u := at("{ws}/servers", args[0]), admin.ServerUpdate{Changes: f.changes}
-		if u.Headers, err = f.header(); err != nil {
+		if u.Headers, err = f.header(r.cmd); err != nil {
 			return err
 		} else if noHeaders {
 			u.Headers = map[string]string{}
 		}
 		if len(args) > 1 {
-			u.URL = &args[1]
+			u.URL = new(string)
+			if *u.URL, err = orFromFile(r.cmd, args[1]); err != nil {
+				return err
+			}
 		}
 		if noLimit {
 			u.Limit = &f.limit
@@ -111,9 +118,9 @@ func switchCommand(use, short string, disabled bool) *cobra.Command {
 }
 
 func (r *remote) printServer(s admin.ServerDetails) error {
-	printf(r.cmd, "%s\n", s.Message)
+	printf(r.cmd, "%s\n", oneLine(s.Message))
 	for _, warning := range s.Warnings {
-		printf(r.cmd, "  Warning: %s\n", warning)
+		printf(r.cmd, "  Warning: %s\n", oneLine(warning))
 	}
 	printf(r.cmd, "Origin: %s. Headers: %s. Changes: %s.\n", cmp.Or(s.Origin, "a command"), cmp.Or(strings.Join(s.Headers, ", "), "none"), s.Changes)
 	if len(s.ToolList) == 0 {

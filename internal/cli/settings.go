@@ -21,7 +21,7 @@ var settingPaths = []string{
 }
 
 func settingsCommand() *cobra.Command {
-	set := manage("set NAME=VALUE...", "Change settings; an empty value restores the default", func(r *remote, args []string) error {
+	set := manage("set NAME=VALUE...", "Change settings; an empty value restores the default, and @FILE reads one", func(r *remote, args []string) error {
 		current, err := call[json.RawMessage](r, http.MethodGet, "{ws}/settings", nil)
 		if err != nil {
 			return err
@@ -32,13 +32,18 @@ func settingsCommand() *cobra.Command {
 			if !ok || !slices.Contains(settingPaths, name) {
 				return usagef("give NAME=VALUE, where NAME is one of %s", strings.Join(settingPaths, ", "))
 			}
+			if text, err = orFromFile(r.cmd, text); err != nil {
+				return err
+			} else if text == "" && name == "approvals.webhook.secret" {
+				return usagef("a webhook needs its secret; approvals.webhook.url= removes both")
+			}
 			path, value := strings.Split(name, "."), wire.String(text)
 			if text == "" {
 				value, path = nil, strings.Split(strings.TrimSuffix(name, ".url"), ".") // a webhook goes with its URL
 			} else if json.Valid([]byte(text)) && (path[len(path)-1] == "concurrency" || name == "audit.arguments") {
 				value = wire.Value(text)
 			}
-			sections = withPath(sections.WithDefault(path[0], wire.Members(current).Get(path[0])), path, value)
+			sections = withPath(sections.WithDefault(path[0], wire.Members(current).At("stored", path[0])), path, value)
 		}
 		return show(r, http.MethodPatch, "{ws}/settings", sections, r.printSettings)
 	})
@@ -59,11 +64,15 @@ func withPath(o wire.Object, path []string, value wire.Value) wire.Object {
 
 func (r *remote) printSettings(answer json.RawMessage) error {
 	settings := wire.Members(answer)
-	declared := wire.Texts(settings.Get("declared"))
 	shown := settingPaths[:len(settingPaths)-1] // the secret never is
 	return printTable(r.cmd, "setting", shown, "SETTING VALUE FROM", func(name string) []string {
 		path := strings.Split(name, ".")
-		value := settings.At(path...)
-		return []string{name, cmp.Or(wire.Text(value), string(value)), source(slices.Contains(declared, path[0]))}
+		value, from := settings.At(path...), "default"
+		if declared := settings.Object("declared"); declared.At(path...) != nil {
+			from = "file"
+		} else if declared.Get(path[0]) == nil && settings.Object("stored").At(path...) != nil {
+			from = "api"
+		}
+		return []string{name, cmp.Or(wire.Text(value), string(value)), from}
 	})
 }

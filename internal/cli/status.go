@@ -23,7 +23,7 @@ func printStatus(cmd *cobra.Command, status admin.Servers) error {
 		printf(cmd, "The config's latest edit was not applied: %s\n\n", status.ConfigError)
 	}
 	if len(status.Servers) == 0 {
-		printf(cmd, "No servers are configured.\n")
+		printf(cmd, "No servers are configured. Add one to the config file, or with `mcp-gateway servers add NAME URL`.\n")
 		return nil
 	}
 	table := newTable(cmd, "SERVER", "STATE", "REASON", "TOOLS", "TRANSPORT", "REVISION", "FROM")
@@ -41,9 +41,9 @@ func printStatus(cmd *cobra.Command, status admin.Servers) error {
 		if s.State == fleet.Disabled || s.State == fleet.Healthy && s.Tools > 0 && len(s.Warnings) == 0 {
 			continue
 		}
-		printf(cmd, "\n%s\n", s.Message)
+		printf(cmd, "\n%s\n", oneLine(s.Message))
 		for _, warning := range s.Warnings {
-			printf(cmd, "  Warning: %s\n", warning)
+			printf(cmd, "  Warning: %s\n", oneLine(warning))
 		}
 		if s.State != fleet.Healthy && s.Stderr != "" {
 			printf(cmd, "  Its standard error ends with:\n    %s\n", strings.ReplaceAll(s.Stderr, "\n", "\n    "))

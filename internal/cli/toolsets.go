@@ -29,7 +29,7 @@ func toolsetsCommand() *cobra.Command {
 			return show(r, http.MethodGet, "{ws}/toolsets", nil, r.printToolsets)
 		}),
 		completeFirst(toolsetNames, set),
-		remover("remove NAME", "Remove a toolset that nobody is bound to", "{ws}/toolsets", toolsetNames),
+		remover("remove NAME", "Remove a toolset that nobody is bound to", "Removed the toolset", "{ws}/toolsets", toolsetNames),
 	)
 }
 

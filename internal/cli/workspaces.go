@@ -24,6 +24,6 @@ func workspacesCommand() *cobra.Command {
 				return r.say("Created. `mcp-gateway keys create NAME --admin --workspace %s` makes a key for its administrator.", w.Name)
 			})
 		}),
-		remover("delete NAME", "Delete a workspace with its servers, keys and rules; its audit records stay", "/workspaces", workspaceNames),
+		remover("delete NAME", "Delete a workspace with its servers, keys and rules; its audit records stay", "Deleted the workspace", "/workspaces", workspaceNames),
 	)
 }

@@ -75,7 +75,7 @@ func (r *reader) decodeFields(n *node, v reflect.Value) {
 		if name == "" {
 			continue
 		}
-		if names = append(names, name); n.get(name).is(blank) {
+		if names = append(names, name); n.get(name).is(blank) || n.get(name).spellsNull() {
 			// A rule that lost its "tools" this way would match every tool.
 			r.fail(n.get(name), "%q has no value; give one, or leave the key out", name)
 		}
@@ -89,8 +89,8 @@ func (r *reader) check(n *node, err error) {
 	if err == nil {
 		return
 	}
-	if n.key != "" {
-		err = invalid.Within(strings.Trim(quoteKey(n.key), `"`), err)
+	if isWord(n.key) {
+		err = invalid.Within(n.key, err)
 	}
 	if fault, ok := errors.AsType[*invalid.Error](err); ok {
 		path := strings.TrimPrefix(fault.Field, n.key)

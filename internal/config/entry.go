@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
 )
 
@@ -69,10 +68,11 @@ func (f *file) entry(n *node) entry {
 		f.excluded[n.key] || f.allowed != nil && !f.allowed[n.key]
 	e.Timeout, e.StartTimeout = r.duration(n.get("timeout")), r.duration(n.get("start_timeout"))
 	r.readRestrictions(&e, n)
-	if e.Changes = r.text(n.get("changes")); r.ours {
+	if e.Changes = r.text(n.get("changes")); r.ours || n.get("limit").hasAny("rate", "concurrency") {
 		decode(r, n.get("limit"), &e.Limit)
 	}
-	r.check(n, cmp.Or(invalid.Within("changes", checkChanges(e.Changes)), invalid.Within("limit", e.Limit.Check())))
+	r.check(n.get("changes"), checkChanges(e.Changes))
+	r.check(n.get("limit"), e.Limit.Check())
 	e.Env, e.EnvFile = r.environment(n), r.path(n.get("envFile"))
 
 	url := cmp.Or(given(n.get("httpUrl")), given(n.get("serverUrl")), given(n.get("url")))

@@ -27,9 +27,9 @@ func (r *reader) expect(n *node, k kind, want string) bool {
 	if n == nil || n.kind == blank || n.kind == null {
 		return false
 	}
-	if n.kind != k && (n.kind != scalar || !slices.Contains([]string{"null", "~"}, n.text)) {
+	if n.kind != k && !n.spellsNull() {
 		what := "this value"
-		if plainKey.MatchString(n.key) {
+		if isWord(n.key) {
 			what = quoteKey(n.key)
 		}
 		r.fail(n, "%s must be %s", what, want)
@@ -131,7 +131,7 @@ func (r *reader) known(n *node, keys ...string) {
 	for _, member := range r.members(n) {
 		switch {
 		case slices.Contains(keys, member.key):
-		case !plainKey.MatchString(member.key):
+		case !isWord(member.key):
 			r.fail(member, "unknown key; is a colon or the space after it missing?")
 		default:
 			r.fail(member, "unknown key %q%s", member.key, suggestion(member.key, keys))

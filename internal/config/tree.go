@@ -3,9 +3,10 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Limits on a parsed file. Values are counted with YAML aliases expanded.
@@ -48,6 +49,15 @@ func (n *node) get(key string) *node {
 }
 
 func (n *node) is(k kind) bool { return n != nil && n.kind == k }
+
+// hasAny reports whether n is a mapping with one of the keys.
+func (n *node) hasAny(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return n.get(key) != nil })
+}
+
+// spellsNull reports whether n is one of YAML's words for no value, which are
+// otherwise kept as written.
+func (n *node) spellsNull() bool { return n.is(scalar) && (n.text == "null" || n.text == "~") }
 
 // add makes member a member of the mapping n, under the key at line.
 func (n *node) add(key string, line int, member *node) error {
@@ -96,12 +106,16 @@ func errorAt(line int, format string, args ...any) error {
 // inFile turns a [lineError] into "file:line: cause".
 func inFile(path string, err error) error { return fmt.Errorf("%s:%w", path, err) }
 
-var plainKey = regexp.MustCompile(`^[\pL\pN_.$-]{1,40}$`)
+// isWord reports whether a key is short, and has only letters, digits and _.$-.
+func isWord(key string) bool {
+	other := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) && !strings.ContainsRune("_.$-", r) }
+	return key != "" && utf8.RuneCountInString(key) <= 40 && !strings.ContainsFunc(key, other)
+}
 
 // quoteKey names a key in a message. A forgotten colon makes a key of a whole
 // line, secret included, so only a single word is shown.
 func quoteKey(key string) string {
-	if plainKey.MatchString(key) {
+	if isWord(key) {
 		return `"` + key + `"`
 	}
 	return "this key"

@@ -43,6 +43,12 @@ func (c *Config) Declared(workspace string) Workspace {
 	return w
 }
 
+// Names reports whether the file declares a workspace.
+func (c *Config) Names(workspace string) bool {
+	_, found := c.Others[workspace]
+	return found || workspace == identity.DefaultWorkspace
+}
+
 // WorkspaceNames returns the workspaces that the file declares.
 func (c *Config) WorkspaceNames() []string {
 	return append(slices.Sorted(maps.Keys(c.Others)), identity.DefaultWorkspace)
@@ -81,11 +87,15 @@ func (s Source) workspace(r *reader, n *node, entries []*node, cfg *Config) (w W
 	}
 	slices.SortFunc(w.Servers, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
 	if !r.ours {
-		return w // a client's file may use these keys for something else
+		r.refuseGovernance(n)
+		return w
 	}
 
 	decode(r, n.get("toolsets"), &w.Toolsets)
 	for _, toolset := range r.members(n.get("toolsets")) {
+		if !toolset.is(mapping) {
+			r.fail(toolset, "a toolset needs servers, tools or read_only; write {} for one that has everything")
+		}
 		r.check(toolset, cmp.Or(CheckName(toolset.key), w.Toolsets[toolset.key].Check()))
 	}
 	decode(r, n.get("members"), &w.Members)
@@ -100,6 +110,29 @@ func (s Source) workspace(r *reader, n *node, entries []*node, cfg *Config) (w W
 	r.check(n.get("rules"), policy.CheckRules(w.Rules))
 	w.Settings = r.workspaceSettings(n)
 	return w
+}
+
+// governanceFields tell our sections from a client's own of the same name. They
+// are found in the section or in one of its items.
+var governanceFields = map[string][]string{
+	"workspaces": workspaceKeys,
+	"members":    {"role", "groups", "toolset"},
+	"toolsets":   {"servers", "tools", "prompts", "resources", "read_only"},
+	"rules":      {"action", "when"},
+	"limits":     {"workspace", "key", "server"},
+	"audit":      {"arguments", "retention"},
+	"approvals":  {"wait", "expire", "webhook"},
+}
+
+// refuseGovernance fails a client's file that tries to govern. Such a file is
+// read leniently, so a mistyped rule would silently let calls through.
+func (r *reader) refuseGovernance(root *node) {
+	for _, section := range root.items {
+		isOurs := func(n *node) bool { return n.hasAny(governanceFields[section.key]...) }
+		if isOurs(section) || slices.ContainsFunc(section.items, isOurs) {
+			r.fail(section, "%q is read only from the gateway's own YAML file; `mcp-gateway import` copies the servers there, and a JSON file can be renamed to end in .yaml", section.key)
+		}
+	}
 }
 
 func (r *reader) workspaceSettings(n *node) (s Settings) {

@@ -20,8 +20,17 @@ func parseYAML(text string) (*node, error) {
 	case doc == nil:
 		return &node{kind: blank, line: 1}, nil
 	}
+	if strings.Contains(text, "when:") {
+		if at := negatedCondition.FindStringIndex(text); at != nil {
+			return nil, errorAt(indexLines(text).at(at[1]-1), "YAML would drop this !; quote a value that starts with one")
+		}
+	}
 	return new(builder).fromYAML(doc.Content[0], 0)
 }
+
+// negatedCondition finds a lone ! before a rule's condition. The parser takes it
+// for an empty tag and leaves no trace, which would invert the rule.
+var negatedCondition = regexp.MustCompile(`(?m)^[^#\n]*\bwhen:\s+!\s`)
 
 // yamlDocument returns the one document in text, or nil if there is none.
 func yamlDocument(text string) (*yaml.Node, error) {

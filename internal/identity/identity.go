@@ -59,7 +59,7 @@ func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // Issue gives a key its ID and its secret, which cannot be had again.
 func Issue(k Key) (stored StoredKey, secret string) {
-	k.ID, k.Created, secret = NewID(), time.Now().UTC().Truncate(time.Second), NewSecret()
+	k.ID, k.Created, secret = NewID(), time.Now().UTC(), NewSecret()
 	hash := sha256.Sum256([]byte(secret))
 	return StoredKey{Key: k, Hash: hex.EncodeToString(hash[:])}, secret
 }

@@ -88,7 +88,7 @@ func (k *Keyring) judge(h *held) {
 	case h.Member != "" && h.Role == Admin && !member.IsAdmin():
 		fault = errDemoted
 	}
-	if h.caller == nil || h.caller.valid.Err() != nil {
+	if h.caller == nil || h.caller.valid.Err() != nil && !errors.Is(context.Cause(h.caller.valid), fault) {
 		c := NewCaller(h.Key)
 		if h.caller = c; fault == nil && !h.Expires.IsZero() {
 			timer := time.AfterFunc(time.Until(h.Expires), func() { c.end(errExpired) })

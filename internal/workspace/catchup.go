@@ -46,6 +46,12 @@ func (r *Registry) catchUp(ctx context.Context) error {
 	}
 	r.version = documents[len(documents)-1].Version
 
+	// Revocations go first, or a member who is added would revive a namesake's keys for a moment.
+	for _, key := range b.keys {
+		if !key.Revoked.IsZero() {
+			r.Keys.Put(key)
+		}
+	}
 	for _, d := range b.drafts {
 		if b.workspaces[d.Name] == d.Workspace {
 			b.apply(d)

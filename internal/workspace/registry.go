@@ -32,6 +32,7 @@ type Registry struct {
 	all        atomic.Pointer[map[string]*Workspace]
 	background sync.WaitGroup
 	stop       context.CancelFunc
+	pruneNow   chan struct{} // signals that a retention has changed
 
 	mu      sync.Mutex // held to change anything
 	version int64      // of the last document applied
@@ -41,7 +42,10 @@ type Registry struct {
 
 // Open reads the workspaces from the store. No server runs until Start.
 func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger) (*Registry, error) {
-	r := &Registry{Store: s, Audit: records, log: log, config: config.Default(), stop: func() {}, serves: func(string) bool { return false }}
+	r := &Registry{
+		Store: s, Audit: records, log: log, config: config.Default(),
+		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
+	}
 	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})
 	r.all.Store(&map[string]*Workspace{first.Name: first})
 	r.redefine(first, first.Definition().Stored, everything)
@@ -130,8 +134,14 @@ const (
 // redefine needs r.mu. The rules go first, so that no new server is ever without them.
 func (r *Registry) redefine(w *Workspace, stored Stored, changed part) {
 	cfg := r.config
-	d := &Definition{Declared: cfg.Declared(w.Name), Stored: stored, Egress: cfg.Egress.In(w.Name), InFile: slices.Contains(cfg.WorkspaceNames(), w.Name)}
-	if w.definition.Store(d); changed&governance != 0 {
+	d := &Definition{Declared: cfg.Declared(w.Name), Stored: stored, Egress: cfg.Egress.In(w.Name), InFile: cfg.Names(w.Name)}
+	if before := w.definition.Swap(d); before.retention() != d.retention() {
+		select {
+		case r.pruneNow <- struct{}{}:
+		default:
+		}
+	}
+	if changed&governance != 0 {
 		w.govern(&r.Keys)
 	}
 	if changed&servers != 0 && r.serves(w.Name) {

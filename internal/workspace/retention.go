@@ -10,13 +10,16 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
-// retain deletes old records, at the start and each hour, where a retention is set.
+func (d *Definition) retention() config.Duration { return d.Settings().Audit.Retention }
+
+// retain deletes old records where a retention is set: at the start, when one
+// changes, and each hour.
 func (r *Registry) retain(ctx context.Context) {
 	ticker := time.NewTicker(time.Hour)
 	defer ticker.Stop()
 	for {
 		for _, w := range r.All() {
-			keep := w.Definition().Settings().Audit.Retention
+			keep := w.Definition().retention()
 			r.mu.Lock()
 			served := r.serves(w.Name)
 			if r.mu.Unlock(); keep == 0 || !served {
@@ -28,6 +31,7 @@ func (r *Registry) retain(ctx context.Context) {
 		}
 		select {
 		case <-ticker.C:
+		case <-r.pruneNow:
 		case <-ctx.Done():
 			return
 		}
