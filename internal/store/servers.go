@@ -26,9 +26,11 @@ func (s *Store) ServerMemory(ctx context.Context, fingerprint string) ([]byte, e
 
 // SaveServerMemory replaces the JSON about a server.
 func (s *Store) SaveServerMemory(ctx context.Context, workspace, server, fingerprint string, memory []byte) error {
-	return s.exec(ctx, `INSERT INTO server_memory (workspace, server, fingerprint, memory) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (fingerprint) DO UPDATE SET workspace = excluded.workspace, server = excluded.server, memory = excluded.memory`,
-		workspace, server, fingerprint, s.Vault.Seal(memory, memoryBinding(fingerprint)))
+	return s.WriteInTurn(ctx, func(t *Tx) error {
+		return t.exec(`INSERT INTO server_memory (workspace, server, fingerprint, memory) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (fingerprint) DO UPDATE SET workspace = excluded.workspace, server = excluded.server, memory = excluded.memory`,
+			workspace, server, fingerprint, s.Vault.Seal(memory, memoryBinding(fingerprint)))
+	})
 }
 
 func memoryBinding(fingerprint string) []byte { return []byte("server memory " + fingerprint) }
@@ -48,7 +50,7 @@ func (k PinsKey) binding() []byte {
 	return fmt.Appendf(nil, "pins %q %q %q", k.Workspace, k.Server, k.Address)
 }
 
-// Pins returns the JSON of a server's pins.
+// Pins returns the JSON of a server's pins, or nil if it has none.
 func (s *Store) Pins(ctx context.Context, k PinsKey) ([]byte, error) {
 	return s.pins(ctx, s.readers, k)
 }
@@ -58,7 +60,9 @@ func (t *Tx) Pins(k PinsKey) ([]byte, error) { return t.store.pins(t.ctx, t.tx, 
 
 func (s *Store) pins(ctx context.Context, q querier, k PinsKey) ([]byte, error) {
 	sealed, err := one[string](ctx, q, `SELECT body FROM pins WHERE workspace = $1 AND server = $2 AND address = $3`, k.Workspace, k.Server, k.Address)
-	if err != nil {
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	return s.Unseal(sealed, k.binding())

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
@@ -35,6 +36,9 @@ type Store struct {
 	db      *sql.DB // one connection, for writing
 	readers *sql.DB
 	dir     string
+
+	turn    sync.Mutex // of WriteInTurn
+	copying sync.Mutex // so that backups take only one of the readers
 }
 
 // Open opens the store in dir, creating or upgrading it as needed.
@@ -46,13 +50,6 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	s, err := open(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	if s.Vault, err = vault.Open(dir); err == nil {
-		err = s.checkSecretKey(ctx)
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
 	}
 	return s, nil
 }
@@ -71,34 +68,33 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		file.Close()
 	}
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	if err := migrate(ctx, db); err != nil {
-		db.Close()
-		return nil, err
-	}
+	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)"}
 	readers, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
-		db.Close()
 		return nil, err
 	}
 	readers.SetMaxOpenConns(4)
-	return &Store{db: db, readers: readers, dir: filepath.Dir(path)}, nil
+	db, err := sql.Open("sqlite", dsn.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
+	if err != nil {
+		return nil, errors.Join(err, readers.Close())
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{db: db, readers: readers, dir: filepath.Dir(path)}
+	for _, step := range []func(context.Context) error{s.openVault, s.migrate, s.bindVault} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	s.removeLostBackups()
+	return s, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
+func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,14 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return tx.Commit()
 }
 
+// WriteInTurn is Write for work that every server may ask for at once. It queues
+// apart, so that a call's audit record never waits behind more than one such write.
+func (s *Store) WriteInTurn(ctx context.Context, change func(*Tx) error) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	return s.Write(ctx, change)
+}
+
 func (t *Tx) exec(query string, args ...any) error {
 	_, err := t.tx.ExecContext(t.ctx, query, args...)
 	return err

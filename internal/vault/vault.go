@@ -29,12 +29,15 @@ type Vault struct {
 }
 
 // Open returns the vault for the key in the environment, or else for the one in
-// dir, which it generates the first time.
-func Open(dir string) (*Vault, error) {
+// dir. If there is neither, it generates one in dir, or else fails with fs.ErrNotExist.
+func Open(dir string, generate bool) (*Vault, error) {
 	source, encoded := KeyVariable, os.Getenv(KeyVariable)
 	if encoded == "" {
 		source = filepath.Join(dir, "secret.key")
-		content, err := readOrGenerate(source)
+		content, err := os.ReadFile(source)
+		if generate && errors.Is(err, fs.ErrNotExist) {
+			content, err = generateKey(source)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -52,12 +55,9 @@ func Open(dir string) (*Vault, error) {
 	return &Vault{source, aead}, err
 }
 
-// readOrGenerate links a finished file into place, so that processes which
+// generateKey links a finished file into place, so that processes which
 // start together all read the same whole key.
-func readOrGenerate(path string) ([]byte, error) {
-	if content, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
-		return content, err
-	}
+func generateKey(path string) ([]byte, error) {
 	draft, err := os.CreateTemp(filepath.Dir(path), "secret-*")
 	if err != nil {
 		return nil, err

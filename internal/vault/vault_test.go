@@ -10,7 +10,7 @@ import (
 
 func TestASealOpensOnlyAsItWasMade(t *testing.T) {
 	open := func(dir string) *vault.Vault {
-		v, err := vault.Open(dir)
+		v, err := vault.Open(dir, true)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,7 +38,7 @@ func TestTheKeyInTheEnvironmentIsCheckedAndNeverWritten(t *testing.T) {
 	for key, valid := range map[string]bool{strings.Repeat("A", 43) + "=\n": true, "c2hvcnQ=": false, "not base64!": false} {
 		t.Setenv(vault.KeyVariable, key)
 		dir := t.TempDir()
-		_, err := vault.Open(dir)
+		_, err := vault.Open(dir, true)
 		if (err == nil) != valid || err != nil && (!strings.Contains(err.Error(), vault.KeyVariable) || strings.Contains(err.Error(), key)) {
 			t.Errorf("%q gave %v", key, err)
 		}
