@@ -25,8 +25,8 @@ type Offer struct {
 	Lists    [len(wire.Kinds)][]json.RawMessage `json:"lists"` // by wire.Kind
 	Warnings []string                           `json:"warnings,omitempty"`
 
-	// Unread marks the lists that could not be fetched this time.
-	Unread [len(wire.Kinds)]bool `json:"unread,omitzero"`
+	// Partial means that all lists but the tools are still being read.
+	Partial bool `json:"partial,omitzero"`
 	// Holds has the items whose changes wait for review.
 	Holds map[Ref]Hold `json:"-"`
 }
@@ -94,7 +94,7 @@ func Build(server string, offer Offer) *Listing {
 			item := &Item{Name: wire.Text(quoted), Quoted: quoted, definition: definition}
 			item.Hold = offer.Holds[Ref{kind, item.Name}]
 			if err := l.prepare(kind, item, &table); err != nil {
-				l.warn("%.64q is withheld from its %s: %v.", item.Name, wire.Kinds[kind].Field, err)
+				l.warn(item, "is withheld from its "+wire.Kinds[kind].Field, err)
 				continue
 			}
 			if k.byName[item.Name], k.exposed[item.Exposed] = item, item; item.Hold != Withheld {
@@ -131,16 +131,15 @@ func (l *Listing) Only(keep func(wire.Kind, *Item) bool) *Listing {
 	return out
 }
 
-func (l *Listing) warn(format string, args ...any) {
-	if len(l.Warnings) < 40 {
-		l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
+// warn says nothing of an item that was never approved, since models read warnings too.
+func (l *Listing) warn(item *Item, what string, why error) {
+	if len(l.Warnings) < 40 && item.Hold != Withheld {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("%.64q %s: %v.", item.Name, what, why))
 	}
 }
 
 func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (err error) {
-	leftOut := func(why error) {
-		l.warn("%.64q is listed without a part that clients would reject: %v.", item.Name, why)
-	}
+	leftOut := func(why error) { l.warn(item, "is listed without a part that clients would reject", why) }
 	if item.definition, err = repair(kind, item.definition, leftOut); err != nil {
 		return err
 	}

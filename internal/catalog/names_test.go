@@ -41,7 +41,7 @@ func TestNamesAreDistinctAndIndependentOfOrder(t *testing.T) {
 	}
 	for _, server := range servers {
 		l := build(server, wire.Tools, shuffled...)
-		if changed := c.Put(server, l); changed != nil {
+		if changed := catalog.Changes(c.Put(server, l), l); changed != nil {
 			t.Errorf("another order counts as a change of %v", changed)
 		}
 		for name, definition := range definitions {

@@ -13,12 +13,12 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-// build makes the listing of an offer that is everyone's, or one caller's own:
+// build makes the listing of an offer that is one caller's, or with "" everyone's:
 // without excluded tools or echoed credentials, and as far as it is approved. If
 // the pins cannot be used, it lists nothing that needs them and reports false.
-func (s *Server) build(offer catalog.Offer, own bool) (l *catalog.Listing, screened bool) {
+func (s *Server) build(offer catalog.Offer, caller string) (l *catalog.Listing, screened bool) {
 	shown, waiting, err := s.fleet.pins.Screen(s.current, review.Subject{
-		Server: s.Name, Address: s.Address(), Accept: s.config.AcceptChanges, Own: own,
+		Server: s.Name, Address: s.Address(), Accept: s.config.AcceptChanges, Caller: caller,
 	}, s.clean(offer))
 	if err == nil {
 		s.waiting.Store(int64(waiting))
@@ -57,20 +57,21 @@ func (s *Server) Address() string {
 }
 
 // Rebuild makes the server's listings anew, after its changes have been approved.
+// If the store fails, the next check does it.
 func (s *Server) Rebuild() {
 	s.building.Lock()
+	defer s.building.Unlock()
 	if l := s.listing.Load(); l != nil {
-		if rebuilt, screened := s.build(l.Source, false); screened {
+		if rebuilt, screened := s.build(l.Source, ""); screened {
 			s.fleet.publish(s, rebuilt)
 		}
 	}
-	s.building.Unlock()
 	s.mu.Lock()
 	slots := slices.Collect(maps.Values(s.slots))
 	s.mu.Unlock()
 	for _, sl := range slots {
 		if own := s.fleet.owned.get(sl); own != nil {
-			sl.keep(own.Source)
+			sl.rebuild(own.Source)
 		}
 	}
 }

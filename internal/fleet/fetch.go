@@ -31,7 +31,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 	s := sl.server
 	previous := cmp.Or(s.fleet.owned.get(sl), s.listing.Load())
 	for kind := range offer.Lists {
-		offer.Lists[kind], offer.Unread[kind] = previous.Offered(wire.Kind(kind)), true
+		offer.Lists[kind] = previous.Offered(wire.Kind(kind))
 	}
 	add := func(kind wire.Kind) error {
 		list, err := sl.list(ctx, kind)
@@ -39,7 +39,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 			return err
 		}
 		offer.Lists[kind], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
-		if offer.Unread[kind] = false; list.TTL > 0 {
+		if list.TTL > 0 {
 			ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
 		}
 		return nil
@@ -52,6 +52,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 	}
 
 	interim, others := offer, make(chan error, 1)
+	interim.Partial = true
 	interim.Warnings = append(slices.Clone(offer.Warnings), "Its other lists are slow, and are still being read.")
 	go func() {
 		for _, kind := range []wire.Kind{wire.Prompts, wire.Resources, wire.Templates} {

@@ -78,10 +78,15 @@ func (o *ownListings) of(c *Client) (listings []*catalog.Listing) {
 
 // keep makes an offer the one that the slot's owner sees.
 func (sl *slot) keep(offer catalog.Offer) {
+	sl.server.building.Lock()
+	defer sl.server.building.Unlock()
+	sl.rebuild(offer)
+}
+
+// rebuild needs server.building.
+func (sl *slot) rebuild(offer catalog.Offer) {
 	s := sl.server
-	s.building.Lock()
-	defer s.building.Unlock()
-	own, _ := s.build(offer, true) // the next fetch tries again
+	own, _ := s.build(offer, sl.owner.caller) // the next fetch tries again
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if sl.ctx.Err() == nil && s.current.Err() == nil {

@@ -50,28 +50,33 @@ func (s *Server) recall() {
 		return
 	}
 	s.known = cmp.Or(m.Protocol, s.known)
-	if l, screened := s.build(m.Offer, false); screened {
+	if l, screened := s.build(m.Offer, ""); screened {
 		s.saved = sha256.Sum256(stored)
 		s.listing.Store(l)
 	}
 }
 
-// remember publishes and stores an offer, unless it is the same as before.
-// Only the monitor calls it.
+// remember publishes and stores an offer, unless it is the same as before and
+// none of it waits for review. Only the monitor calls it.
 func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 	if protocol.Guessed {
 		protocol = upstream.Protocol{}
 	}
 	encoded, err := json.Marshal(memory{protocol, offer}, wire.AsSent)
 	digest := sha256.Sum256(encoded)
-	if err == nil && digest == s.saved {
+	same := err == nil && digest == s.saved
+	if same && s.waiting.Load() == 0 {
 		return
 	}
 	s.building.Lock()
-	l, screened := s.build(offer, false)
-	s.fleet.publish(s, l)
+	l, screened := s.build(offer, "")
+	if s.current.Err() == nil {
+		s.fleet.publish(s, l)
+	}
 	if s.building.Unlock(); !screened {
 		s.saved = [sha256.Size]byte{}
+	}
+	if same || !screened {
 		return
 	}
 	if err == nil {

@@ -2,6 +2,7 @@
 package hidden
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,27 +18,44 @@ import (
 // joined scripts need. A longer run can spell a message.
 const maxInvisibleRun = 3
 
+// flags takes out the emoji that are spelt with tags: those of England, Scotland and Wales.
+var flags = strings.NewReplacer(flag("gbeng"), " ", flag("gbsct"), " ", flag("gbwls"), " ")
+
+func flag(region string) string {
+	return "\U0001f3f4" + strings.Map(func(r rune) rune { return 0xe0000 + r }, region+"\x7f")
+}
+
 // In reports whether text has Unicode tags, bidirectional controls, terminal
-// escapes, or a long run of other invisible characters.
+// escapes, or a long run of other invisible characters. It lets pass what emoji
+// and ordinary writing need.
 func In(text string) bool {
-	run := 0
-	for _, r := range text {
+	run, previous, marked := 0, ' ', false
+	for _, r := range flags.Replace(text) {
 		switch {
-		case r >= ' ' && r < 0x7f:
+		case r >= ' ' && r < 0x7f, r == '\t', r == '\n', r == '\r':
 			run = 0
 		case r == '\x1b', r == '\b', r == 0x90, r == 0x9b, r == 0x9d: // ESC, backspace, DCS, CSI, OSC
 			return true
+		case r == 0x200e, r == 0x200f, r == 0x61c: // the direction marks
+			run, marked = run+1, true
 		case r >= 0xe0000 && r <= 0xe007f, unicode.Is(unicode.Bidi_Control, r):
 			return true
-		case invisible(r):
-			if run++; run > maxInvisibleRun {
-				return true
-			}
+		case r >= 0xe0100 && r <= 0xe01ef && !unicode.Is(unicode.Han, previous): // these select forms of ideographs
+			return true
+		case invisible(r), unicode.IsControl(r):
+			run++
 		default:
 			run = 0
 		}
+		if previous = r; run > maxInvisibleRun {
+			return true
+		}
 	}
-	return false
+	return marked && !strings.ContainsFunc(text, rightToLeft)
+}
+
+func rightToLeft(r rune) bool {
+	return unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko, unicode.Adlam)
 }
 
 func invisible(r rune) bool {
@@ -60,9 +78,17 @@ func Reveal(text string) string {
 	return b.String()
 }
 
+// maxIndented is the deepest value that is indented, so that the spaces cannot dwarf it.
+const maxIndented = 40
+
 // JSON returns a valid value for a person to read: indented, in order, and with nothing hidden.
 func JSON(v wire.Value) string {
-	indented := jsontext.Value(slices.Clone(wire.Canonical(v)))
-	_ = indented.Indent(jsontext.WithIndent("  "))
-	return Reveal(string(indented))
+	text := jsontext.Value(slices.Clone(wire.Canonical(v)))
+	for in := jsontext.NewDecoder(bytes.NewReader(v), wire.AsSent); in.StackDepth() <= maxIndented; {
+		if _, err := in.ReadToken(); err != nil {
+			_ = text.Indent(jsontext.WithIndent("  "))
+			break
+		}
+	}
+	return Reveal(string(text))
 }

@@ -60,6 +60,9 @@ func (p *Pins) waiting(ctx context.Context, server string, read func(store.PinsK
 		if err != nil {
 			return nil, err
 		}
+		if s.waiting() == 0 { // it has just been approved or taken back
+			continue
+		}
 		if len(reviews) == 0 || reviews[len(reviews)-1].Server != key.Server {
 			reviews = append(reviews, &Review{Server: key.Server, sheets: map[store.PinsKey]*sheet{}})
 		}
@@ -73,23 +76,23 @@ func (r *Review) add(at store.PinsKey, s *sheet) {
 	digest := sha256.New()
 	fmt.Fprint(digest, r.Digest, at.Address)
 	for _, key := range slices.Sorted(maps.Keys(s.Pins)) {
-		for _, c := range s.Pins[key].Waiting {
-			fmt.Fprintf(digest, "%q%s", key, wire.Canonical(c.Definition))
-			r.Changes = append(r.Changes, describe(key, s.Pins[key], c.Definition))
+		for _, v := range s.Pins[key].Waiting {
+			fmt.Fprintf(digest, "%q%s", key, v.Definition)
+			r.Changes = append(r.Changes, describe(key, s.Pins[key], v))
 		}
 	}
 	r.Digest = fmt.Sprintf("%.12x", digest.Sum(nil))
 }
 
-func describe(key string, p *pin, definition wire.Value) Change {
-	c, before := Change{Effect: "withheld", HiddenText: hasHiddenText(definition)}, ""
+func describe(key string, p *pin, v *variant) Change {
+	c, before := Change{Effect: "withheld", HiddenText: hasHiddenText(v.Definition)}, ""
 	c.Kind, c.Name, _ = strings.Cut(key, " ")
-	if len(p.Approved) > 0 {
-		if c.Effect, before = "callable", readable(p.Approved[0]); changesUse(p.Approved[0], definition) {
+	if approved := p.standing(slices.Min(v.For)); approved != nil { // everyone sorts first
+		if c.Effect, before = "callable", readable(approved.Definition); changesUse(approved.Definition, v.Definition) {
 			c.Effect = "frozen"
 		}
 	}
-	c.Diff = udiff.Unified("approved", "offered", before, readable(definition))
+	c.Diff = udiff.Unified("approved", "offered", before, readable(v.Definition))
 	return c
 }
 
@@ -115,14 +118,8 @@ func (p *Pins) Approve(ctx context.Context, tx *store.Tx, server, digest string)
 	}
 	for key, s := range reviews[0].sheets {
 		for _, pin := range s.Pins {
-			waiting := slices.Clone(pin.Waiting)
-			// Everyone's definition goes first, since it replaces the others.
-			for _, own := range []bool{false, true} {
-				for _, c := range waiting {
-					if c.Own == own {
-						pin.approve(c)
-					}
-				}
+			for len(pin.Waiting) > 0 {
+				pin.approve(pin.Waiting[len(pin.Waiting)-1])
 			}
 		}
 		if err := save(tx, key, s); err != nil {

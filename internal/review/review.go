@@ -4,10 +4,13 @@
 package review
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -29,8 +32,8 @@ type Pins struct {
 // A Subject says whose offer is screened.
 type Subject struct {
 	Server, Address string
-	Accept          bool // its changes need no review, unless they hide text
-	Own             bool // the offer was made to one caller only
+	Accept          bool   // its changes need no review, unless they hide text
+	Caller          string // the only one to whom the offer was made, or ""
 }
 
 // Command returns the command line that approves a server's changes.
@@ -47,34 +50,50 @@ func Command(workspace, server string) string {
 // records each change.
 func (p *Pins) Screen(ctx context.Context, subject Subject, offer catalog.Offer) (shown catalog.Offer, waiting int, err error) {
 	key := store.PinsKey{Workspace: p.Workspace, Server: subject.Server, Address: subject.Address}
-	screen := func(stored []byte, err error) (*screening, error) {
-		s := &screening{accept: subject.Accept, own: subject.Own}
-		if s.sheet, err = decode(stored, err); err == nil {
+	var s *screening
+	var screened []byte // the sheet that s began with
+	screen := func(stored []byte, err error) error {
+		if err != nil || s != nil && bytes.Equal(stored, screened) {
+			return err
+		}
+		s, screened = &screening{Subject: subject}, stored
+		if s.sheet, err = decode(stored, nil); err == nil {
 			shown = s.run(offer)
 			waiting = s.waiting()
 		}
-		return s, err
+		return err
 	}
 	// Nearly always nothing has changed, and nothing need be written.
-	if s, err := screen(p.Store.Pins(ctx, key)); err != nil || !s.changed {
+	if err := screen(p.Store.Pins(ctx, key)); err != nil || !s.changed {
 		return shown, waiting, err
 	}
-	err = p.Store.Write(ctx, func(tx *store.Tx) error {
-		s, err := screen(tx.Pins(key))
-		if err != nil {
+	err = p.Store.WriteInTurn(ctx, func(tx *store.Tx) error {
+		if err := screen(tx.Pins(key)); err != nil { // someone else may have written meanwhile
 			return err
 		}
-		return errors.Join(save(tx, key, s.sheet), p.record(tx, key, "accept", s.accepted), p.record(tx, key, "hold", s.held))
+		return errors.Join(p.record(tx, s, "accept", s.accepted), p.record(tx, s, "hold", s.held), save(tx, key, s.sheet))
 	})
 	return shown, waiting, err
 }
 
-func (p *Pins) record(tx *store.Tx, key store.PinsKey, decision string, changed []string) error {
+// maxRecords bounds a server's records in an hour, since it may change without end.
+const maxRecords = 60
+
+func (p *Pins) record(tx *store.Tx, s *screening, decision string, changed []string) error {
 	if len(changed) == 0 {
 		return nil
 	}
+	if time.Since(s.Hour).Abs() >= time.Hour {
+		s.Hour, s.Records = time.Now().UTC(), 0
+	}
+	detail := summary(changed)
+	if s.Records++; s.Records > maxRecords {
+		return nil
+	} else if s.Records == maxRecords {
+		detail = fmt.Sprintf("It keeps changing, so no more of its changes are recorded until %s. %s", s.Hour.Add(time.Hour).Format(time.RFC3339), detail)
+	}
 	return p.Audit.AddWithin(tx, &audit.Record{
-		Workspace: p.Workspace, Action: "server.changed", Server: key.Server, Decision: decision, Outcome: audit.OK, Detail: summary(changed),
+		Workspace: p.Workspace, Action: "server.changed", Server: s.Server, Decision: decision, Outcome: audit.OK, Detail: detail,
 	})
 }
 
@@ -86,10 +105,8 @@ func summary(keys []string) string {
 
 func decode(stored []byte, err error) (*sheet, error) {
 	s := &sheet{Seen: map[string]bool{}, Pins: map[string]*pin{}}
-	if errors.Is(err, store.ErrNotFound) {
-		return s, nil
-	} else if err != nil {
-		return nil, err
+	if err != nil || stored == nil {
+		return s, err
 	}
 	return s, json.Unmarshal(stored, s, wire.AsSent)
 }

@@ -3,6 +3,8 @@ package review
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"maps"
 	"slices"
 
@@ -13,20 +15,25 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
+const (
+	// maxSpare bounds the bytes of the variants that an offer does not use and that
+	// no administrator approved, each of which counts variantWeight more.
+	maxSpare      = 4 << 20
+	variantWeight = 256
+)
+
 // A screening compares one offer with a sheet, and updates the sheet.
 type screening struct {
 	*sheet
-	accept bool // changes need no review
-	own    bool // the offer is one caller's
+	Subject
 
-	listed         map[string]bool
 	changed        bool
 	accepted, held []string // the news, by key
 }
 
 // run returns the offer as clients may see it.
 func (s *screening) run(offer catalog.Offer) catalog.Offer {
-	s.listed, offer.Holds = map[string]bool{}, map[catalog.Ref]catalog.Hold{}
+	offer.Holds = map[catalog.Ref]catalog.Hold{}
 	for list, kind := range pinnedLists {
 		shown := make([]json.RawMessage, len(offer.Lists[list]))
 		for i, definition := range offer.Lists[list] {
@@ -38,7 +45,8 @@ func (s *screening) run(offer catalog.Offer) catalog.Offer {
 				offer.Holds[ref] = catalog.Frozen
 			}
 		}
-		if offer.Lists[list] = shown; !offer.Unread[list] {
+		// A list that failed counts as seen, or failing would be a way round review.
+		if offer.Lists[list] = shown; list == wire.Tools || !offer.Partial {
 			s.see(kind)
 		}
 	}
@@ -58,40 +66,81 @@ func (s *screening) see(kind string) {
 // judge returns the definition that clients get, or nil if they get none.
 func (s *screening) judge(kind, name string, definition wire.Value) wire.Value {
 	key := kind + " " + name
-	if s.listed[key] = true; s.Pins[key] == nil {
+	if s.Pins[key] == nil {
 		s.Pins[key] = new(pin)
 	}
-	p, c := s.Pins[key], candidate{definition, s.own}
-	switch {
-	case slices.ContainsFunc(p.Approved, func(approved wire.Value) bool { return same(approved, definition) }):
-		s.changed = !s.own && p.withdraw() || s.changed
-		return definition
-	case (s.accept || !s.Seen[kind]) && !hasHiddenText(definition):
-		if p.approve(c); s.Seen[kind] {
+	p := s.Pins[key]
+	if v := p.Approved.find(definition); v != nil {
+		if s.changed = p.withdraw(s.Caller) || s.changed; s.use(v) {
+			p.approve(v)
+		}
+		if bytes.Equal(v.Definition, definition) {
+			return definition // so that one copy is kept
+		}
+		return v.Definition // another spelling is no news to clients
+	}
+	v := p.Waiting.find(definition)
+	if v == nil || v != p.Waiting.of(s.Caller) {
+		s.changed = p.withdraw(s.Caller) || s.changed
+	}
+	isNew := v == nil
+	if isNew {
+		v = &variant{Definition: definition}
+	}
+	if s.use(v); (s.Accept || !s.Seen[kind]) && !hasHiddenText(definition) {
+		if p.approve(v); s.Seen[kind] {
 			s.accepted = append(s.accepted, key)
 		}
 		s.changed = true
 		return definition
-	case p.hold(c):
-		s.changed, s.held = true, append(s.held, key)
 	}
-	if len(p.Approved) == 0 {
-		return nil
+	if isNew {
+		p.Waiting, s.held = slices.Insert(p.Waiting, 0, v), append(s.held, key)
 	}
-	return p.Approved[0]
+	if standing := p.standing(s.Caller); standing != nil {
+		standing.inUse = true
+		return standing.Definition
+	}
+	return nil
 }
 
-// tidy lets go of the changes that the server has taken back. An approved
-// definition stays when it is absent, so that it cannot come back as another.
+// use notes that the offer has a variant, and reports whether that is news.
+func (s *screening) use(v *variant) bool {
+	if v.inUse = true; v.isFor(everyone) || v.isFor(s.Caller) {
+		return false
+	}
+	v.For, s.changed = append(v.For, s.Caller), true
+	return true
+}
+
+// tidy lets go of the changes that the server has taken back, and of spare
+// variants once there are too many. An approved definition otherwise stays when
+// it is absent, so that it cannot come back as another.
 func (s *screening) tidy() {
-	crowded := len(s.Pins) > maxPins
-	maps.DeleteFunc(s.Pins, func(key string, p *pin) bool {
-		if s.listed[key] {
-			return false
+	isSpare := func(v *variant) bool { return !v.inUse && (s.Caller == everyone || !v.isFor(everyone)) }
+	size, droppable := 0, []*variants{}
+	for _, p := range s.Pins {
+		// Absence from one caller's list says nothing: it may have other sessions.
+		if v := p.Waiting.of(everyone); v != nil && isSpare(v) {
+			s.changed = p.withdraw(everyone)
 		}
-		s.changed = !s.own && p.withdraw() || s.changed
-		return len(p.Approved) == 0 && len(p.Waiting) == 0 || crowded && (s.accept || len(p.Approved) == 0)
-	})
+		if droppable = append(droppable, &p.Waiting); s.Accept {
+			droppable = append(droppable, &p.Approved)
+		}
+	}
+	for _, vs := range droppable {
+		for _, v := range *vs {
+			if isSpare(v) {
+				size += len(v.Definition) + variantWeight
+			}
+		}
+	}
+	if s.changed && size > maxSpare {
+		for _, vs := range droppable {
+			*vs = slices.DeleteFunc(*vs, isSpare)
+		}
+	}
+	maps.DeleteFunc(s.Pins, func(_ string, p *pin) bool { return len(p.Approved)+len(p.Waiting) == 0 })
 }
 
 // changesUse reports whether a call made by one definition may mean something
@@ -102,15 +151,15 @@ func changesUse(approved, definition wire.Value) bool {
 	}
 	a, b := wire.Members(approved), wire.Members(definition)
 	return slices.ContainsFunc([]string{"inputSchema", "outputSchema", "annotations", "arguments"}, func(name string) bool {
-		return !same(a.Get(name), b.Get(name))
+		return !bytes.Equal(canonical(a.Get(name)), canonical(b.Get(name)))
 	})
 }
 
-// hasHiddenText looks at every name and string.
+// hasHiddenText looks at every name and string. What it cannot read counts as hidden.
 func hasHiddenText(definition wire.Value) bool {
 	for in := jsontext.NewDecoder(bytes.NewBuffer(definition), wire.AsSent); ; {
 		if token, err := in.ReadToken(); err != nil {
-			return false
+			return !errors.Is(err, io.EOF)
 		} else if token.Kind() == '"' && hidden.In(token.String()) {
 			return true
 		}

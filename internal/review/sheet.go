@@ -3,16 +3,11 @@ package review
 import (
 	"bytes"
 	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
-)
-
-const (
-	// maxVariants bounds a pin's definitions, approved and waiting each. There are
-	// several if the server defines one tool differently for different callers.
-	maxVariants = 8
-	// maxPins is where a sheet starts to drop those that no list needs.
-	maxPins = 20_000
 )
 
 // What is pinned.
@@ -24,59 +19,99 @@ const (
 
 var pinnedLists = map[wire.Kind]string{wire.Tools: tool, wire.Prompts: prompt}
 
+// everyone stands in place of a caller for the lists that all callers get.
+const everyone = ""
+
 // A sheet is one server's pins. It is stored as JSON.
 type sheet struct {
-	// Seen has the kinds that the server has listed once. Until then, what it
+	// Seen has the kinds whose first sight is over. Until then, what the server
 	// lists is approved.
 	Seen map[string]bool `json:"seen"`
 	// Pins is keyed by kind, a space and name.
 	Pins map[string]*pin `json:"pins"`
+
+	// Records counts the changes since Hour.
+	Records int       `json:"records,omitzero"`
+	Hour    time.Time `json:"hour,omitzero"`
 }
 
+// A pin has several variants if the server defines one name differently for
+// different callers.
 type pin struct {
-	Approved []wire.Value `json:"approved,omitempty"` // the latest first
-	Waiting  []candidate  `json:"waiting,omitempty"`
+	Approved variants `json:"approved,omitempty"`
+	Waiting  variants `json:"waiting,omitempty"`
 }
 
-type candidate struct {
+// A variant is a definition, and those to whom it was offered.
+type variant struct {
 	Definition wire.Value `json:"definition"`
-	Own        bool       `json:"own,omitzero"` // it was only in one caller's list
+	For        []string   `json:"for"`
+
+	inUse bool // by the offer that is being screened
 }
 
-func same(a, b wire.Value) bool {
-	return bytes.Equal(a, b) || bytes.Equal(wire.Canonical(a), wire.Canonical(b))
-}
+func (v *variant) isFor(caller string) bool { return slices.Contains(v.For, caller) }
 
-func (p *pin) approve(c candidate) {
-	if !c.Own {
-		p.Approved, p.Waiting = nil, nil
+// variants are in order of age, the latest first.
+type variants []*variant
+
+// find returns the variant with a definition, however it is spelt, or nil.
+func (vs variants) find(definition wire.Value) *variant {
+	if len(vs) == 0 {
+		return nil
+	} else if v := vs.first(func(v *variant) bool { return bytes.Equal(v.Definition, definition) }); v != nil {
+		return v
 	}
-	p.Approved = slices.Insert(p.Approved[:min(len(p.Approved), maxVariants-1)], 0, c.Definition)
-	p.Waiting = slices.DeleteFunc(p.Waiting, func(other candidate) bool { return same(other.Definition, c.Definition) })
+	wanted := canonical(definition)
+	return vs.first(func(v *variant) bool { return bytes.Equal(canonical(v.Definition), wanted) })
 }
 
-// withdraw drops the candidate from everyone's list, and reports whether there was one.
-func (p *pin) withdraw() bool {
-	before := len(p.Waiting)
-	p.Waiting = slices.DeleteFunc(p.Waiting, func(c candidate) bool { return !c.Own })
-	return len(p.Waiting) < before
+// of returns a caller's latest variant, or nil.
+func (vs variants) of(caller string) *variant {
+	return vs.first(func(v *variant) bool { return v.isFor(caller) })
 }
 
-// hold reports whether the candidate is news.
-func (p *pin) hold(c candidate) bool {
-	i := slices.IndexFunc(p.Waiting, func(other candidate) bool { return same(other.Definition, c.Definition) })
-	if i >= 0 && (c.Own || !p.Waiting[i].Own) {
+func (vs variants) first(matches func(*variant) bool) *variant {
+	if i := slices.IndexFunc(vs, matches); i >= 0 {
+		return vs[i]
+	}
+	return nil
+}
+
+// canonical also takes the spaces out of what wire.Canonical leaves as it is,
+// since storing a definition does.
+func canonical(definition wire.Value) wire.Value {
+	compact := jsontext.Value(slices.Clone(definition))
+	_ = compact.Compact() // it fails only for an absent value
+	return wire.Canonical(wire.Value(compact))
+}
+
+// approve makes a variant the latest. One for everyone replaces the last such,
+// so a return to that is a change too.
+func (p *pin) approve(v *variant) {
+	p.Waiting = slices.DeleteFunc(p.Waiting, func(other *variant) bool { return other == v })
+	p.Approved = slices.DeleteFunc(p.Approved, func(other *variant) bool {
+		return other == v || v.isFor(everyone) && other.isFor(everyone)
+	})
+	p.Approved = slices.Insert(p.Approved, 0, v)
+}
+
+// withdraw takes back what waits for a caller, and reports whether there was anything.
+func (p *pin) withdraw(caller string) bool {
+	v := p.Waiting.of(caller)
+	if v == nil {
 		return false
-	} else if i >= 0 {
-		p.Waiting = slices.Delete(p.Waiting, i, i+1)
 	}
-	if !c.Own {
-		p.withdraw()
-	} else if len(p.Waiting) == maxVariants {
-		return false // it is held all the same
+	if v.For = slices.DeleteFunc(v.For, func(other string) bool { return other == caller }); caller == everyone || len(v.For) == 0 {
+		p.Waiting = slices.DeleteFunc(p.Waiting, func(other *variant) bool { return other == v })
 	}
-	p.Waiting = append(p.Waiting, c)
 	return true
+}
+
+// standing returns the approved variant that a caller keeps while another
+// waits, or nil. It is never one that only other callers were offered.
+func (p *pin) standing(caller string) *variant {
+	return p.Approved.first(func(v *variant) bool { return v.isFor(caller) || v.isFor(everyone) })
 }
 
 func (s *sheet) waiting() (n int) {
