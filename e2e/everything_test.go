@@ -93,6 +93,27 @@ func TestTypeScriptClientUsesAllThatAServerOffers(t *testing.T) {
 	}
 }
 
+func TestTypeScriptClientGoesThroughConfirmationAndApproval(t *testing.T) {
+	t.Parallel()
+	needNode(t)
+	script, err := filepath.Abs(serverEverything)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := writeConfig(t, map[string]entry{"s": {Command: "node", Args: []string{script}}}, "rules:",
+		"- {name: sure, tools: [echo], action: confirm}",
+		"- {name: large, tools: [get-sum], when: args.a > 500, action: approve}")
+	for _, revision := range revisions {
+		t.Run(revision, func(t *testing.T) {
+			t.Parallel()
+			data := t.TempDir()
+			g := serveFrom(t, config, data)
+			runScript(t, "typescript/governed.test.js", "REVISION="+revision, "GATEWAY_URL="+g.url, "GATEWAY_KEY="+g.key,
+				"GATEWAY="+program("mcp-gateway"), "GATEWAY_DATA="+data)
+		})
+	}
+}
+
 func TestTwoStdioGatewaysShareADataDirectory(t *testing.T) {
 	t.Parallel()
 	runScript(t, "typescript/stdio.test.js",

@@ -3,10 +3,12 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,33 +24,46 @@ type entry struct {
 	Roots   bool     `json:"roots,omitempty"`
 }
 
-func writeConfig(t *testing.T, servers map[string]entry) string {
+func writeConfig(t *testing.T, servers map[string]entry, moreLines ...string) string {
 	t.Helper()
 	encoded, err := json.Marshal(servers)
 	if err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "gateway.yaml")
-	if err := os.WriteFile(path, append([]byte("mcpServers: "), encoded...), 0o600); err != nil {
+	if err := os.WriteFile(path, fmt.Appendf(nil, "mcpServers: %s\n%s", encoded, strings.Join(moreLines, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
 }
 
-// A gateway is the binary, running `serve` for the first time.
+// A gateway is the binary, running `serve`.
 type gateway struct {
 	*process
-	url, key string // from the snippet that it prints
+	url, key string // as it prints them, which for the key is only the first time
 }
+
+// restarted matches what is printed in place of the snippet, after the first time.
+var restarted = regexp.MustCompile(` at (\S+)\n()Clients need a key`)
 
 var snippet = regexp.MustCompile(`"url": "(\S+)"(?:,\s+"headers": {"Authorization": "Bearer (\S+)"})?\s+}`)
 
 func serve(t *testing.T, config string, flags ...string) *gateway {
 	t.Helper()
-	args := append([]string{"serve", "--config", config, "--data", t.TempDir(), "--listen", "127.0.0.1:0"}, flags...)
+	return serveFrom(t, config, t.TempDir(), flags...)
+}
+
+func serveFrom(t *testing.T, config, data string, flags ...string) *gateway {
+	t.Helper()
+	args := append([]string{"serve", "--config", config, "--data", data, "--listen", "127.0.0.1:0"}, flags...)
 	g := &gateway{process: start(t, nil, program("mcp-gateway"), args...)}
-	g.await(t, "it prints a snippet", func() bool { return snippet.MatchString(g.output.String()) })
-	printed := snippet.FindStringSubmatch(g.output.String())
+	var printed []string
+	g.await(t, "it prints its address", func() bool {
+		if printed = snippet.FindStringSubmatch(g.output.String()); printed == nil {
+			printed = restarted.FindStringSubmatch(g.output.String())
+		}
+		return printed != nil
+	})
 	g.url, g.key = printed[1], printed[2]
 	return g
 }

@@ -1,6 +1,6 @@
 // Command conformanceclient plays the client in the conformance suite's
 // scenarios. It chooses what to call and how a user answers, and leaves the
-// protocol to package upstream.
+// protocol to packages upstream and account.
 package main
 
 import (
@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
@@ -35,13 +37,19 @@ func run(url, scenario string) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 25*time.Second)
 	defer cancel()
-	options := &upstream.Options{
-		Client:       egress.Guard{Allow: []egress.Allow{allow}}.Client(),
-		Capabilities: json.RawMessage(`{"elicitation":{"form":{}},"sampling":{},"roots":{}}`),
-		Ask:          acceptForm,
+	session := func(client *http.Client) error {
+		options := &upstream.Options{
+			Client:       client,
+			Capabilities: json.RawMessage(`{"elicitation":{"form":{}},"sampling":{},"roots":{}}`),
+			Ask:          acceptForm,
+		}
+		_, err := upstream.With(ctx, upstream.Server{URL: url}, options, func(c *upstream.Conn) error { return play(ctx, c, scenario) })
+		return err
 	}
-	_, err = upstream.With(ctx, upstream.Server{URL: url}, options, func(c *upstream.Conn) error { return play(ctx, c, scenario) })
-	return err
+	if strings.HasPrefix(scenario, "auth/") {
+		return authorized(ctx, url, scenario, session)
+	}
+	return session(egress.Guard{Allow: []egress.Allow{allow}}.Client())
 }
 
 type call struct {

@@ -44,7 +44,7 @@ export class User extends Client {
     this.setRequestHandler("elicitation/create", ({ params }) => {
       this.questions.push(params);
       if (params.mode === "url") return { action: "accept" };
-      const { required, properties } = params.requestedSchema;
+      const { required = [], properties } = params.requestedSchema;
       const answers = required.map((field) => [field, properties[field].oneOf?.[0].const ?? name]);
       return { action: "accept", content: Object.fromEntries(answers) };
     });
