@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -24,7 +25,7 @@ type Webhook struct {
 
 // CheckSecret says why a secret cannot sign.
 func CheckSecret(secret string) error {
-	if _, err := webhooks.NewWebhook(secret); err != nil || len(secret) < 32 {
+	if _, err := webhooks.NewWebhook(secret); err != nil || len(strings.TrimPrefix(secret, "whsec_")) < 32 {
 		return errors.New("it must be 24 or more random bytes in base64, as from `openssl rand -base64 32`, with or without whsec_ before them")
 	}
 	return nil

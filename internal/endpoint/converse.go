@@ -17,8 +17,9 @@ import (
 func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Reply, err error) {
 	var state requestState
 	if sealed := x.Params.Get("requestState"); !wire.IsNull(sealed) {
-		if state, err = e.unseal(x, sealed); err != nil {
-			return reply, err
+		var invalid *wire.Error
+		if state, invalid = e.unseal(x, sealed); invalid != nil {
+			return reply, x.Refuse(invalid)
 		}
 		if x.Params = x.Params.With("requestState", state.Upstream); state.Upstream == nil && state.Waiting == "" {
 			x.Params = x.Params.Without("inputResponses")
@@ -125,12 +126,12 @@ func (e *Endpoint) attend(ctx context.Context, x *exchange, w *waitingCall) (gat
 func (e *Endpoint) resume(ctx context.Context, x *exchange, id string) (gateway.Reply, error) {
 	answers := x.Params.Get("inputResponses")
 	if !wire.IsNull(answers) && !wire.IsObject(answers) {
-		return gateway.Reply{}, wire.Errorf(wire.CodeInvalidParams, `"inputResponses" must be an object`)
+		return gateway.Reply{}, x.Refuse(wire.Errorf(wire.CodeInvalidParams, `"inputResponses" must be an object`))
 	}
 	w := e.waiting.take(id)
 	if w == nil {
-		return gateway.Reply{}, wire.Errorf(wire.CodeInvalidParams,
-			"the call that this requestState belongs to is no longer waiting: it was resumed already, or waited too long, or the gateway restarted")
+		return gateway.Reply{}, x.Refuse(wire.Errorf(wire.CodeInvalidParams,
+			"the call that this requestState belongs to is no longer waiting: it was resumed already, or waited too long, or the gateway restarted"))
 	}
 	w.attach(x)
 	w.answer(wire.Members(wire.Members(answers).JSON())) // a copy, which may outlast this round

@@ -57,6 +57,7 @@ func (e *Endpoint) Drain() { e.drain() }
 func (e *Endpoint) Close() {
 	e.close()
 	e.janitor.Wait()
+	e.waiting.await() // so that each has its record
 }
 
 // An exchange is one request on its way through the endpoint.

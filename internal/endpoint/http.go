@@ -1,9 +1,11 @@
 package endpoint
 
 import (
+	"bytes"
 	"errors"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
@@ -32,21 +34,21 @@ func (e *Endpoint) Handler(authenticate Authenticator) http.Handler {
 		var err error
 		if v.guest, err = authenticate(r); err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
-			v.refuse(http.StatusUnauthorized, "%v", err)
+			v.answer(http.StatusUnauthorized, "%v", err)
 			return
 		}
 		switch {
 		case v.server != "" && !v.guest.Reaches(v.server):
-			v.refuse(http.StatusNotFound, "there is no server named %.64q", v.server)
+			v.answer(http.StatusNotFound, "there is no server named %.64q", v.server)
 		case r.Method == http.MethodPost:
 			v.post()
 		case r.Method == http.MethodGet && v.header(wire.HeaderSession) != "":
-			v.withSession(nil, v.stream)
+			v.withSession(new(wire.Message), v.stream)
 		case r.Method == http.MethodDelete && v.header(wire.HeaderSession) != "":
-			v.withSession(nil, v.endSession)
+			v.withSession(new(wire.Message), v.endSession)
 		default:
 			w.Header().Set("Allow", "POST")
-			v.refuse(http.StatusMethodNotAllowed, "this is an MCP endpoint for Streamable HTTP; without a session it takes only POST")
+			v.answer(http.StatusMethodNotAllowed, "this is an MCP endpoint for Streamable HTTP; without a session it takes only POST")
 		}
 	})
 }
@@ -58,21 +60,33 @@ func (v *visit) header(name string) string {
 	return ""
 }
 
-func (v *visit) refuse(status int, format string, args ...any) {
+// answer sends an error that needs no record: it has one, or only tells a client how to connect.
+func (v *visit) answer(status int, format string, args ...any) {
 	refuse(v.w, status, nil, wire.Errorf(wire.CodeInvalidRequest, format, args...))
 }
 
-// refuseInvalid turns away a message that could be read in more than one way, or in none.
-func (v *visit) refuseInvalid(m *wire.Message, err *wire.Error) {
+// refuse turns away a message, which is empty if it has not been read.
+func (v *visit) refuse(status int, m *wire.Message, err *wire.Error) {
 	v.guest.RecordInvalid(m.Method, err)
-	refuse(v.w, http.StatusBadRequest, m.ID, err)
+	refuse(v.w, status, m.ID, err)
+}
+
+func (v *visit) refuseBody(status int, format string, args ...any) {
+	v.refuse(status, new(wire.Message), wire.Errorf(wire.CodeInvalidRequest, format, args...))
+}
+
+// holdsKey reports whether a message repeats the key that it was sent with.
+func (v *visit) holdsKey(message []byte) bool {
+	// What follows "mcpg" begins with a rare byte, which makes the search fast.
+	_, secret, _ := strings.Cut(v.header("Authorization"), "mcpg")
+	return len(secret) > 20 && bytes.Contains(message, []byte(secret))
 }
 
 func (v *visit) post() {
 	// A web page can POST other types without the browser's asking first.
 	if contentType := v.header("Content-Type"); contentType != jsonType[0] {
 		if media, _, _ := mime.ParseMediaType(contentType); media != jsonType[0] {
-			v.refuse(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
+			v.refuseBody(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
 			return
 		}
 	}
@@ -81,10 +95,16 @@ func (v *visit) post() {
 	}
 	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()))
 	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
-		v.refuse(http.StatusRequestEntityTooLarge, "%v", err)
+		v.refuseBody(http.StatusRequestEntityTooLarge, "%v", err)
 		return
 	} else if err != nil {
-		v.refuse(http.StatusBadRequest, "the body could not be read: %v", err)
+		v.refuseBody(http.StatusBadRequest, "the body could not be read: %v", err)
+		return
+	}
+	if v.holdsKey(buf.B) {
+		m, _ := wire.ParseStrict(buf.B)
+		v.refuse(http.StatusBadRequest, &wire.Message{ID: m.ID}, wire.Errorf(wire.CodeInvalidRequest,
+			"the message holds your key for this gateway, which no server may see, so it was not sent"))
 		return
 	}
 	if batch := wire.Batch(buf.B); batch != nil {
@@ -93,7 +113,7 @@ func (v *visit) post() {
 	}
 	m, invalid := wire.ParseStrict(buf.B)
 	if invalid != nil {
-		v.refuseInvalid(&m, invalid)
+		v.refuse(http.StatusBadRequest, &m, invalid)
 		return
 	}
 	version := v.header(wire.HeaderVersion)
@@ -102,7 +122,7 @@ func (v *visit) post() {
 			v.w.WriteHeader(http.StatusAccepted) // that revision defines no notification over HTTP
 			return
 		}
-		v.withSession(nil, func(s *session) {
+		v.withSession(&wire.Message{Method: m.Method}, func(s *session) {
 			s.receive(&m)
 			v.w.WriteHeader(http.StatusAccepted)
 		})
@@ -112,12 +132,12 @@ func (v *visit) post() {
 	defer func() { x.buf.Release() }()
 	switch {
 	case invalid != nil:
-		v.refuseInvalid(&m, invalid)
+		v.refuse(http.StatusBadRequest, &m, invalid)
 	case x.isModern() || version == wire.Modern && x.Method != "initialize":
 		v.modern(x)
 	case x.Method == "initialize":
-		v.initialize(x)
+		v.initialize(&m, x)
 	default:
-		v.withSession(m.ID, func(s *session) { v.legacy(s, x) })
+		v.withSession(&m, func(s *session) { v.legacy(s, x) })
 	}
 }

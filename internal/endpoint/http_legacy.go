@@ -9,17 +9,17 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-func (v *visit) initialize(x *exchange) {
+func (v *visit) initialize(m *wire.Message, x *exchange) {
 	state, invalid := handshake(x, v.server)
 	if invalid != nil {
-		refuse(v.w, http.StatusBadRequest, x.id, invalid)
+		v.refuse(http.StatusBadRequest, m, invalid)
 		return
 	}
 	// Waiting for the servers comes first, so that their arrival is no change to the session.
 	reply := welcome(v.r.Context(), v.newClient(v.guest, v.server), state.Version)
 	id, s, err := v.sessions.create(v.guest, state)
 	if err != nil {
-		v.refuseSession(x.id, err)
+		v.refuseSession(m, err)
 		return
 	}
 	v.sessions.release(s)
@@ -28,10 +28,10 @@ func (v *visit) initialize(x *exchange) {
 }
 
 // withSession runs serve with the request's session, or refuses the request.
-func (v *visit) withSession(id wire.Value, serve func(*session)) {
+func (v *visit) withSession(m *wire.Message, serve func(*session)) {
 	version, sessionID := v.header(wire.HeaderVersion), v.header(wire.HeaderSession)
 	if version != "" && !wire.IsLegacy(version) {
-		refuse(v.w, http.StatusBadRequest, id, unsupportedVersion(version))
+		v.refuse(http.StatusBadRequest, m, unsupportedVersion(version))
 		return
 	}
 	if sessionID == "" {
@@ -42,14 +42,14 @@ func (v *visit) withSession(id wire.Value, serve func(*session)) {
 	}
 	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.guest, v.server)
 	if err != nil {
-		v.refuseSession(id, err)
+		v.refuseSession(m, err)
 		return
 	}
 	defer v.sessions.release(s)
 	serve(s)
 }
 
-func (v *visit) refuseSession(id wire.Value, err error) {
+func (v *visit) refuseSession(m *wire.Message, err error) {
 	status := http.StatusServiceUnavailable
 	switch {
 	case errors.Is(err, errUnknownSession):
@@ -59,7 +59,7 @@ func (v *visit) refuseSession(id wire.Value, err error) {
 	case v.r.Context().Err() == nil:
 		err = v.storeFailed(err)
 	}
-	refuse(v.w, status, id, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
+	v.refuse(status, m, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 }
 
 func (v *visit) legacy(s *session, x *exchange) {
@@ -75,12 +75,12 @@ func (v *visit) legacy(s *session, x *exchange) {
 // batch serves a JSON-RPC batch, which revision 2025-03-26 requires.
 func (v *visit) batch(messages []wire.Value) {
 	if v.header(wire.HeaderVersion) == wire.Modern {
-		refuse(v.w, http.StatusBadRequest, nil, checkBatch(wire.Modern, messages))
+		v.refuse(http.StatusBadRequest, new(wire.Message), checkBatch(wire.Modern, messages))
 		return
 	}
-	v.withSession(nil, func(s *session) {
+	v.withSession(new(wire.Message), func(s *session) {
 		if err := checkBatch(s.version, messages); err != nil {
-			refuse(v.w, http.StatusBadRequest, nil, err)
+			v.refuse(http.StatusBadRequest, new(wire.Message), err)
 			return
 		}
 		out := newResponder(v.w, v.r)
@@ -92,7 +92,7 @@ func (v *visit) batch(messages []wire.Value) {
 func (v *visit) stream(s *session) {
 	out := newResponder(v.w, v.r)
 	if !out.canStream {
-		v.refuse(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
+		v.answer(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
 		return
 	}
 	ctx, stop := until(v.r.Context(), s.ctx)
@@ -104,7 +104,7 @@ func (v *visit) stream(s *session) {
 
 func (v *visit) endSession(s *session) {
 	if err := v.sessions.remove(v.header(wire.HeaderSession), s); err != nil {
-		v.refuseSession(nil, err)
+		v.refuseSession(new(wire.Message), err)
 		return
 	}
 	v.w.WriteHeader(http.StatusNoContent)

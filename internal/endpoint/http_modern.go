@@ -9,7 +9,7 @@ import (
 
 func (v *visit) modern(x *exchange) {
 	if err := v.checkMirrors(x); err != nil {
-		v.refuseInvalid(&wire.Message{ID: x.id, Method: x.Method}, err)
+		v.refuse(http.StatusBadRequest, &wire.Message{ID: x.id, Method: x.Method}, err)
 		return
 	}
 	out := newResponder(v.w, v.r)

@@ -53,17 +53,17 @@ func (s *session) serve(ctx context.Context, x *exchange) (reply gateway.Reply, 
 	case "ping":
 		return reply, nil
 	case "logging/setLevel":
-		return reply, s.setLevel(ctx, x.Params.Text("level"))
+		return reply, s.setLevel(ctx, x)
 	case "resources/subscribe":
-		return reply, legacyError(x, s.subscribe(x.Params.Get("uri")))
+		return reply, legacyError(x, s.subscribe(x))
 	case "resources/unsubscribe":
 		return reply, s.unsubscribe(x.Params.Text("uri"))
 	case "tasks/get", "tasks/update", "tasks/cancel":
-		return reply, wire.Errorf(wire.CodeMethodNotFound, "the gateway carries tasks only in revision %s", wire.Modern)
+		return reply, x.Refuse(wire.Errorf(wire.CodeMethodNotFound, "the gateway carries tasks only in revision %s", wire.Modern))
 	}
 	if !wire.IsNull(x.Params.Get("requestState")) {
 		// A server must get only what the gateway has sealed, and so bound to a caller.
-		return reply, wire.Errorf(wire.CodeInvalidParams, "revision %s has no requestState", s.version)
+		return reply, x.Refuse(wire.Errorf(wire.CodeInvalidParams, "revision %s has no requestState", s.version))
 	}
 	level := s.level()
 	x.Meta = x.Meta.With(wire.MetaCapabilities, s.capabilities).Without(wire.MetaLogLevel)

@@ -22,18 +22,18 @@ var errTooManySubscriptions = wire.Errorf(wire.CodeInvalidParams, "one request c
 func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, error) {
 	filter := x.Params.Object("notifications")
 	if wire.LongerThan(filter.Get("resourceSubscriptions"), maxSubscriptions) || wire.LongerThan(filter.Get("taskIds"), maxSubscriptions) {
-		return nil, errTooManySubscriptions
+		return nil, x.Refuse(errTooManySubscriptions)
 	}
 	uris, tasks := distinct(filter.Get("resourceSubscriptions")), distinct(filter.Get("taskIds"))
 	switch {
 	case filter == nil:
-		return nil, wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object`)
+		return nil, x.Refuse(wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object`))
 	case len(uris)+len(tasks) > maxSubscriptions:
-		return nil, errTooManySubscriptions
+		return nil, x.Refuse(errTooManySubscriptions)
 	}
 	if len(tasks) > 0 {
 		if err := x.Client.NeedsTasks(); err != nil {
-			return nil, err
+			return nil, x.Refuse(err)
 		}
 	}
 	ctx, end := until(parent, e.open)
@@ -56,11 +56,15 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 		}
 	})
 	granted = granted.
-		With("resourceSubscriptions", grant(uris, func(uri string, insist bool) error {
-			return x.Client.Subscribe(ctx, uri, insist, notify)
+		With("resourceSubscriptions", grant(uris, func(uri string, promised func() bool) error {
+			return x.Client.Subscribe(ctx, uri, promised, notify)
 		})).
-		With("taskIds", grant(tasks, func(id string, _ bool) error {
-			return x.Client.WatchTask(ctx, id, notify, end)
+		With("taskIds", grant(tasks, func(id string, promised func() bool) error {
+			err := x.Client.WatchTask(ctx, id, notify, end)
+			if err != nil && promised() {
+				end() // or the client would wait for news that never comes
+			}
+			return err
 		}))
 	x.buf = nil // subscriptions use its bytes until they notice the end
 
@@ -80,24 +84,24 @@ func distinct(array wire.Value) []string {
 	return slices.Compact(texts)
 }
 
-// grant starts the subscriptions together, and returns all but those that are
-// refused in time. A server that is slow, as when it starts, keeps its own: it
-// is asked again, insistently, if it fails afterwards.
-func grant(wanted []string, start func(name string, insist bool) error) wire.Value {
+// grant starts the subscriptions together, and returns all but those that fail
+// in time. A server that is slow, as when it starts, keeps its own. After a
+// failure, promised reports whether it is too late to tell the client.
+func grant(wanted []string, start func(name string, promised func() bool) error) wire.Value {
 	var mu sync.Mutex
 	refused := map[string]bool{}
 	late, allAnswered := context.WithTimeout(context.Background(), grantWait)
 	var all sync.WaitGroup
 	for _, name := range wanted {
-		all.Go(func() {
-			if start(name, false) == nil {
-				return
-			}
+		promised := sync.OnceValue(func() bool {
 			mu.Lock()
-			promised := late.Err() != nil
-			refused[name] = !promised
-			if mu.Unlock(); promised {
-				_ = start(name, true) // the client can no longer be told
+			defer mu.Unlock()
+			refused[name] = late.Err() == nil
+			return !refused[name]
+		})
+		all.Go(func() {
+			if start(name, promised) != nil {
+				promised()
 			}
 		})
 	}

@@ -18,7 +18,7 @@ const listTTL = "5000"
 // serveModern answers a request of revision 2026-07-28. x.Client is its own.
 func (e *Endpoint) serveModern(ctx context.Context, x *exchange) (gateway.Reply, error) {
 	if err := x.readModernMeta(); err != nil {
-		return gateway.Reply{}, err
+		return gateway.Reply{}, x.Refuse(err)
 	}
 	var reply gateway.Reply
 	var err error
@@ -51,7 +51,7 @@ func describe(d gateway.Description) wire.Object {
 	return result
 }
 
-func (x *exchange) readModernMeta() error {
+func (x *exchange) readModernMeta() *wire.Error {
 	revision, capabilities := x.Meta.Get(wire.MetaVersion), x.Meta.Get(wire.MetaCapabilities)
 	switch {
 	case !wire.IsString(revision):

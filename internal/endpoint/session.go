@@ -67,7 +67,7 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	for _, uri := range state.Subscriptions {
 		ctx, cancel := context.WithCancel(s.ctx)
 		s.subscriptions[uri] = cancel
-		go c.Subscribe(ctx, uri, true, s.notify) //nolint:errcheck // it insists, and so does not fail
+		go c.Subscribe(ctx, uri, func() bool { return true }, s.notify) //nolint:errcheck // it insists, and nobody waits to be told
 	}
 	return s
 }
@@ -102,9 +102,10 @@ func (s *session) change(apply func()) error {
 	return nil
 }
 
-func (s *session) setLevel(ctx context.Context, level string) error {
+func (s *session) setLevel(ctx context.Context, x *exchange) error {
+	level := x.Params.Text("level")
 	if wire.Severity(level) < 0 {
-		return wire.Errorf(wire.CodeInvalidParams, "%.64q is not a log level", level)
+		return x.Refuse(wire.Errorf(wire.CodeInvalidParams, "%.64q is not a log level", level))
 	}
 	if err := s.change(func() { s.logLevel = level }); err != nil {
 		return err
@@ -116,23 +117,23 @@ func (s *session) setLevel(ctx context.Context, level string) error {
 // maxURI bounds the URI of a subscription, which the session keeps.
 const maxURI = 8 << 10
 
-func (s *session) subscribe(quoted wire.Value) error {
-	uri := wire.Text(quoted)
+func (s *session) subscribe(x *exchange) error {
+	uri := x.Params.Text("uri")
 	s.mu.Lock()
 	count, have := len(s.subscriptions), s.subscriptions[uri] != nil
 	s.mu.Unlock()
 	switch {
 	case s.isStateless():
-		return errNoSession
+		return x.Refuse(errNoSession)
 	case uri == "" || len(uri) > maxURI:
-		return wire.Errorf(wire.CodeInvalidParams, `"uri" must be a string of at most %d bytes`, maxURI)
+		return x.Refuse(wire.Errorf(wire.CodeInvalidParams, `"uri" must be a string of at most %d bytes`, maxURI))
 	case have:
 		return nil
 	case count >= maxSubscriptions:
-		return wire.Errorf(wire.CodeInvalidParams, "a session can have at most %d subscriptions", maxSubscriptions)
+		return x.Refuse(wire.Errorf(wire.CodeInvalidParams, "a session can have at most %d subscriptions", maxSubscriptions))
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
-	if err := s.client.Subscribe(ctx, uri, false, s.notify); err != nil {
+	if err := s.client.Subscribe(ctx, uri, func() bool { return false }, s.notify); err != nil {
 		cancel()
 		return err
 	}

@@ -29,7 +29,7 @@ func (e *Endpoint) seal(x *exchange, state requestState) wire.Value {
 	return wire.String(e.vault.Seal(data, x.binding()))
 }
 
-func (e *Endpoint) unseal(x *exchange, sealed wire.Value) (state requestState, err error) {
+func (e *Endpoint) unseal(x *exchange, sealed wire.Value) (state requestState, err *wire.Error) {
 	data, ok := e.vault.Unseal(wire.Text(sealed), x.binding())
 	if !ok || json.Unmarshal(data, &state) != nil {
 		return state, wire.Errorf(wire.CodeInvalidParams, "the requestState is not valid: it was changed, or was issued for another caller or request")

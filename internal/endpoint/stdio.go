@@ -75,7 +75,7 @@ func (p *pipe) read(in io.Reader) error {
 		buf, err := lines.Line()
 		switch _, tooLarge := errors.AsType[*wire.TooLargeError](err); {
 		case tooLarge:
-			p.send(&wire.Message{Error: wire.Errorf(wire.CodeInvalidRequest, "%v", err)})
+			p.refuse("", nil, wire.Errorf(wire.CodeInvalidRequest, "%v", err))
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -89,9 +89,9 @@ func (p *pipe) read(in io.Reader) error {
 func (p *pipe) receive(buf *wire.Buffer) {
 	s := p.session
 	if batch := wire.Batch(buf.B); batch != nil {
-		p.spawn(nil, func() {
+		p.spawn("", nil, func() {
 			if err := checkBatch(s.version, batch); err != nil {
-				p.send(&wire.Message{Error: err})
+				p.refuse("", nil, err)
 			} else if answers := s.serveBatch(batch, p); answers != nil {
 				p.write(append(answers, '\n'))
 			}
@@ -110,8 +110,7 @@ func (p *pipe) receive(buf *wire.Buffer) {
 		x, invalid = newExchange(&m, buf)
 	}
 	if invalid != nil {
-		p.client.RecordInvalid(m.Method, invalid)
-		p.send(&wire.Message{ID: m.ID, Error: invalid})
+		p.refuse(m.Method, m.ID, invalid)
 		return
 	}
 	// A request is registered before the next line is read, which may cancel it.
@@ -129,7 +128,7 @@ func (p *pipe) receive(buf *wire.Buffer) {
 }
 
 func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(context.Context, *exchange) (gateway.Reply, error)) {
-	started := p.spawn(x.id, func() {
+	started := p.spawn(x.Method, x.id, func() {
 		reply, err := serve(ctx, x)
 		cancelled := ctx.Err() != nil
 		done() // first, since a client that has its response may use the ID again
@@ -147,7 +146,7 @@ func (p *pipe) answer(ctx context.Context, done func(), x *exchange, serve func(
 }
 
 // spawn serves a request in the background, or refuses it if too many are.
-func (p *pipe) spawn(id wire.Value, serve func()) bool {
+func (p *pipe) spawn(method string, id wire.Value, serve func()) bool {
 	select {
 	case p.slots <- struct{}{}:
 		p.running.Add(1)
@@ -158,7 +157,7 @@ func (p *pipe) spawn(id wire.Value, serve func()) bool {
 		})
 		return true
 	default:
-		p.send(&wire.Message{ID: id, Error: wire.Errorf(wire.CodeInternal, "more than %d requests are in flight; this one did not run", maxConcurrent)})
+		p.refuse(method, id, wire.Errorf(wire.CodeInternal, "more than %d requests are in flight; this one did not run", maxConcurrent))
 		return false
 	}
 }
@@ -166,7 +165,7 @@ func (p *pipe) spawn(id wire.Value, serve func()) bool {
 func (p *pipe) initialize(x *exchange) {
 	state, invalid := handshake(x, "")
 	if invalid != nil {
-		p.send(&wire.Message{ID: x.id, Error: invalid})
+		p.refuse(x.Method, x.id, invalid)
 		return
 	}
 	if !p.session.isStateless() {
@@ -177,6 +176,11 @@ func (p *pipe) initialize(x *exchange) {
 	p.session = s
 	p.send(response(x.id, reply, nil))
 	go s.outbox.drain(s.ctx, p, nil)
+}
+
+func (p *pipe) refuse(method string, id wire.Value, err *wire.Error) {
+	p.client.RecordInvalid(method, err)
+	p.send(&wire.Message{ID: id, Error: err})
 }
 
 func (p *pipe) send(m *wire.Message) bool {

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -201,4 +202,14 @@ func (t *waitingCalls) take(id string) *waitingCall {
 		delete(t.perCaller, p.call.caller)
 	}
 	return p.call
+}
+
+// await returns when the parked calls have ended.
+func (t *waitingCalls) await() {
+	t.mu.Lock()
+	all := maps.Clone(t.parked)
+	t.mu.Unlock()
+	for _, p := range all {
+		<-p.call.done
+	}
 }

@@ -43,12 +43,18 @@ func (p *passage) clear(ctx context.Context, d policy.Decision) error {
 	if !wire.IsNull(p.params.Get("inputResponses")) || !wire.IsNull(p.params.Get("requestState")) {
 		return heldBy(d, "Send it again without inputResponses and requestState.")
 	}
-	var err error
+	place, err := p.Client.occupy(&p.Client.Gateway.waiting, maxWaiting, "calls that wait for a person")
+	if err != nil {
+		return err
+	}
+	defer place.Release()
+	began := time.Now()
 	if d.Action == policy.Confirm {
 		err = p.confirm(ctx, d, &call)
 	} else {
 		err = p.awaitApproval(ctx, d, &call, needed)
 	}
+	p.record.DurationMS += time.Since(began).Seconds() * 1000 // which only a refusal keeps
 	if err != nil {
 		return err
 	}
@@ -101,6 +107,7 @@ func (p *passage) awaitApproval(ctx context.Context, d policy.Decision, call *ap
 		needed.by, needed.approval = r.DecidedBy, r.ID
 		return nil
 	case r.State == approval.Denied:
+		p.record.Approver = r.DecidedBy
 		refused = heldBy(d, "Request %s was denied by %s.", r.ID, r.DecidedBy)
 		if r.Reason != "" {
 			refused.sentence += fmt.Sprintf(" The reason given: %q.", r.Reason)

@@ -25,6 +25,7 @@ type refusal struct {
 	sentence       string
 	retryAfter     time.Duration
 	approval       string // the ID of the request that it waits for
+	ran            bool   // only what the server sent back is refused
 
 	// If disguise is set, the client is told that instead, and only the record names the server.
 	disguise *wire.Error
@@ -49,6 +50,9 @@ func (r *refusal) data() wire.Object {
 	}
 	if r.approval != "" {
 		data = data.With("approval", wire.String(r.approval))
+	}
+	if r.ran {
+		data = data.With("ran", wire.True)
 	}
 	if r.retryAfter > 0 {
 		data = data.With("retry_after_ms", wire.Int(int64((r.retryAfter+time.Millisecond-1)/time.Millisecond)))

@@ -41,7 +41,7 @@ func TestTasksAreCarriedUnderTheirServersName(t *testing.T) {
 	t.Parallel()
 	g := start(t, mcptest.ModernHTTP, worker)
 	for _, view := range []struct {
-		client         Client
+		client     Client
 		tool, asks JSON
 	}{{modern, run, `"[s] Sure?"`}, {direct(modern), `{"name":"run"}`, `"Sure?"`}} {
 		describe(g, view.client).Want(t, "capabilities extensions "+wire.ExtensionTasks, "{}")

@@ -58,10 +58,13 @@ func (p *passage) admit(ctx context.Context) (err error) {
 	p.target, err = p.route(ctx)
 	p.describe(&p.record)
 	st := c.standing()
-	if err == nil && wire.HasRounds(p.Method) {
+	switch {
+	case err != nil:
+		err = st.within(&p.target, err)
+	case wire.HasRounds(p.Method):
 		err = p.judge(ctx, st)
-	} else if err = st.within(&p.target, err); err == nil {
-		err = p.checkHold()
+	default:
+		err = p.judgeOther(st)
 	}
 	if err != nil {
 		return err

@@ -26,9 +26,10 @@ type Gateway struct {
 	Audit *audit.Log
 	Vault *vault.Vault
 
-	rules    atomic.Pointer[ruling]
-	meter    limit.Meter
-	watchers watchers
+	rules              atomic.Pointer[ruling]
+	meter              limit.Meter // of calls in flight
+	waiting, following limit.Meter
+	watchers           watchers
 }
 
 // A Guest is a caller, and the gateway of its workspace.
@@ -90,10 +91,10 @@ func (r Reply) Release() {
 func (req *Request) Handle(ctx context.Context) (reply Reply, err error) {
 	c := req.Client
 	if kind, ok := wire.ListedBy(req.Method); ok {
-		return c.list(ctx, req.Params, kind)
+		return req.list(ctx, kind)
 	}
 	if req.Method == "tools/call" && c.namespaced() && wire.Is(req.Params.Get("name"), statusToolName) {
-		reply, err = c.status(ctx)
+		reply, err = req.status(ctx)
 	} else {
 		reply, err = req.forward(ctx)
 	}

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
-	"github.com/mcpgateway/mcp-gateway/internal/fleet"
-	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -45,14 +41,33 @@ func (st *standing) within(t *target, routing error) error {
 	switch {
 	case t.Server == "":
 	case !st.May(t.Target):
-		d := st.Decide(t.Target, nil)
-		d.Reason = cmp.Or(d.Reason, "The gateway's policy does not allow this.")
-		return refusalOf(&d)
+		if d := st.Decide(t.Target, nil); d.Action == policy.Deny { // for the rule's name and message
+			return refusalOf(&d)
+		}
+		return &refusal{decision: denied, sentence: "The gateway's policy does not allow this."}
 	case t.Kind == wire.Templates && st.LimitsResources(t.Server):
 		return &refusal{decision: denied, sentence: fmt.Sprintf(
 			"The gateway's policy keeps some resources of server %q from you, and completions could name them.", t.Server)}
 	}
 	return routing
+}
+
+// judgeOther applies the policy to a completion or a request about a task.
+func (p *passage) judgeOther(st *standing) error {
+	if err := cmp.Or(st.within(&p.target, nil), p.checkHold()); err != nil || p.Method != "completion/complete" {
+		return err
+	}
+	// These hold arguments in the making, so patterns apply. Conditions wait for the real ones.
+	for _, key := range []string{"argument", "context"} {
+		if given := p.params.Get(key); !wire.IsNull(given) {
+			d := st.Decide(p.Target, given)
+			if d.Arguments == nil {
+				return refusalOf(&d)
+			}
+			p.params = p.params.With(key, d.Arguments)
+		}
+	}
+	return nil
 }
 
 // checkHold refuses a tool or prompt whose definition waits for review.
@@ -67,19 +82,4 @@ func (t *target) checkHold() error {
 	return &refusal{decision: held, sentence: fmt.Sprintf(
 		"The %s %.128q of server %q %s, so it did not run. An administrator can see the change with `mcp-gateway review`, and approve it with `%s`.",
 		nouns[t.Kind], t.Name, t.Server, state, t.server.ApproveCommand())}
-}
-
-// take counts a request against its limits.
-func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
-	permit, reached := c.Gateway.meter.Take(&limit.Claim{
-		limit.Key:       {Name: c.Key.ID, Limit: st.limit},
-		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
-		limit.Workspace: {Limit: st.rules.Limits.Workspace},
-	})
-	if reached == nil {
-		return permit, nil
-	}
-	wait := time.Duration(math.Ceil(reached.RetryAfter.Seconds())) * time.Second
-	return permit, &refusal{decision: limited, retryAfter: reached.RetryAfter, sentence: fmt.Sprintf(
-		"The gateway's limit for this %s (%s) has been reached, so the request did not run. Try again in %v.", reached.Scope, reached.Limit, wait)}
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-func (c *Client) list(ctx context.Context, params wire.Object, kind wire.Kind) (Reply, error) {
-	if cursor := params.Get("cursor"); !wire.IsNull(cursor) && string(cursor) != `""` {
-		return Reply{}, wire.Errorf(wire.CodeInvalidParams, "the cursor is not valid: this list has only one page")
+func (req *Request) list(ctx context.Context, kind wire.Kind) (Reply, error) {
+	c := req.Client
+	if cursor := req.Params.Get("cursor"); !wire.IsNull(cursor) && string(cursor) != `""` {
+		return Reply{}, req.Refuse(wire.Errorf(wire.CodeInvalidParams, "the cursor is not valid: this list has only one page"))
 	}
 	field := wire.Kinds[kind].Field
 	view := catalog.View{Namespaced: c.namespaced(), ObjectOutputs: c.ObjectOutputs && kind == wire.Tools}
@@ -20,7 +22,7 @@ func (c *Client) list(ctx context.Context, params wire.Object, kind wire.Kind) (
 			builtIn = statusTool
 		}
 		items := c.standing().snapshot(c.Gateway.Fleet.Snapshot(&c.Client)).Join(kind, view, builtIn)
-		return Reply{Result: wire.Object{}.With(field, items).WithMeta(c.failingMeta())}, nil
+		return Reply{Result: wire.Object{}.With(field, c.filtered(kind, items)).WithMeta(c.failingMeta())}, nil
 	}
 	s := c.server(c.Server)
 	if s == nil {
@@ -33,8 +35,28 @@ func (c *Client) list(ctx context.Context, params wire.Object, kind wire.Kind) (
 	case !offers(l, kind):
 		return Reply{}, wire.Errorf(wire.CodeMethodNotFound, "server %q offers no %s", s.Name, wire.Kinds[kind].Capability)
 	default:
-		return Reply{Result: wire.Object{}.With(field, catalog.Join(kind, view, nil, l))}, nil
+		return Reply{Result: wire.Object{}.With(field, c.filtered(kind, catalog.Join(kind, view, nil, l)))}, nil
 	}
+}
+
+// filtered applies the rules' patterns to a list of resources, which is a
+// server's data. The other lists are definitions, which redaction would break.
+func (c *Client) filtered(kind wire.Kind, list wire.Value) wire.Value {
+	if kind != wire.Resources {
+		return list
+	}
+	st := c.standing()
+	var kept []wire.Value
+	for _, item := range wire.Elements(list) {
+		t := policy.Target{Kind: kind, Server: c.Server, Name: wire.Members(item).Text("uri")}
+		if c.namespaced() {
+			t.Server, t.Name = catalog.Unwrap(t.Name)
+		}
+		if item, denied := st.Results(t).Apply(item); denied == nil {
+			kept = append(kept, item)
+		}
+	}
+	return wire.Array(kept...)
 }
 
 func offers(l *catalog.Listing, kind wire.Kind) bool {

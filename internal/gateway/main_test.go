@@ -1,10 +1,13 @@
 package gateway_test
 
 import (
+	"context"
+	"os"
 	"testing"
 
 	"go.uber.org/goleak"
 
+	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -14,6 +17,7 @@ func TestMain(m *testing.M) {
 	mcptest.RunChild(map[string]func(){
 		"mirror modern-stdio": mirror.Child(mcptest.ModernStdio),
 		"mirror legacy-stdio": mirror.Child(mcptest.LegacyStdio),
+		"command":             func() { os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
 	})
 	goleak.VerifyTestMain(m)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
@@ -20,6 +21,15 @@ const (
 	malformed   = "invalid"
 	unavailable = "unavailable"
 )
+
+// actions are what a client's record can be about. Any other method is only a
+// record's target, so that it cannot pass for an administrative change.
+var actions = []string{
+	"connect", "initialize", "server/discover", "logging/setLevel", "subscriptions/listen", "completion/complete",
+	"tools/list", "tools/call", "prompts/list", "prompts/get",
+	"resources/list", "resources/templates/list", "resources/read", "resources/subscribe", "resources/unsubscribe",
+	"tasks/get", "tasks/update", "tasks/cancel", "tasks/subscribe",
+}
 
 // record starts the record of something that the guest asks for.
 func (g Guest) record(action string) audit.Record {
@@ -38,6 +48,9 @@ func (t *target) describe(r *audit.Record) {
 // refuse records a request that is not sent, and returns its error.
 func (g Guest) refuse(r *audit.Record, err error) error {
 	record := *r
+	if !slices.Contains(actions, record.Action) {
+		record.Action, record.Tool, record.Target = "request", "", r.Action
+	}
 	record.Outcome, record.Detail = outcomeOf(err)
 	switch e := err.(type) { //nolint:errorlint // none is wrapped
 	case *refusal:
@@ -51,9 +64,22 @@ func (g Guest) refuse(r *audit.Record, err error) error {
 	return err
 }
 
-// RecordInvalid records a request that was refused before it could be routed.
+// RecordInvalid records a message that was refused before it became a Request.
+// The method is "" if it is not known.
 func (g Guest) RecordInvalid(method string, err *wire.Error) {
-	_ = g.refuse(new(g.record(cmp.Or(method, "request"))), err)
+	_ = g.refuse(new(g.record(method)), err)
+}
+
+// Refuse records a request that is turned away before it is routed, and returns err.
+func (req *Request) Refuse(err *wire.Error) error {
+	record := req.Client.record(req.Method)
+	record.RequestBytes = req.Params.Size()
+	if wire.HasRounds(req.Method) {
+		t := req.presumedTarget()
+		t.lookUp(req.Client)
+		t.describe(&record)
+	}
+	return req.Client.refuse(&record, err)
 }
 
 // end records how a request that was sent has ended.

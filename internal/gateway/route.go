@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
@@ -86,8 +87,16 @@ func (c *Client) find(ctx context.Context, kind wire.Kind, name string) (*fleet.
 	return nil, nil, c.absent(owner, wire.Errorf(wire.CodeInvalidParams, "unknown %s %.128q", nouns[kind], name))
 }
 
-// routeURI routes a resource or template by its namespace. The server judges the rest.
-func (c *Client) routeURI(ctx context.Context, kind wire.Kind, params wire.Object) (t target, err error) {
+func (c *Client) routeURI(ctx context.Context, kind wire.Kind, params wire.Object) (target, error) {
+	t, err := c.locate(kind, params)
+	if err != nil {
+		return t, err
+	}
+	return t, t.server.Ready(ctx)
+}
+
+// locate finds a resource's or template's server by its namespace. The server judges the rest.
+func (c *Client) locate(kind wire.Kind, params wire.Object) (t target, err error) {
 	t.Kind, t.Name = kind, params.Text("uri")
 	s, own, err := c.unmark("uri", params.Get("uri"))
 	if err != nil {
@@ -95,7 +104,7 @@ func (c *Client) routeURI(ctx context.Context, kind wire.Kind, params wire.Objec
 	}
 	// Written anew, so that the server reads the same text as the policy.
 	t.server, t.Server, t.Name, t.params = s, s.Name, own, params.With("uri", wire.String(own))
-	return t, s.Ready(ctx)
+	return t, nil
 }
 
 // unmark returns the server that a URI or task ID belongs to, and its own form of it.
@@ -119,7 +128,7 @@ func (c *Client) unmark(key string, quoted wire.Value) (*fleet.Server, string, e
 
 func (c *Client) routeCompletion(ctx context.Context, params wire.Object) (t target, err error) {
 	ref := params.Object("ref")
-	if err := ref.CheckCase("type", "name", "uri"); err != nil {
+	if err := cmp.Or(ref.CheckCase("type", "name", "uri"), params.CheckCase("argument", "context")); err != nil {
 		return t, wire.Errorf(wire.CodeInvalidParams, "%v", err)
 	}
 	// A server might go by whichever of the two it finds, whatever the type.
@@ -133,37 +142,4 @@ func (c *Client) routeCompletion(ctx context.Context, params wire.Object) (t tar
 	}
 	t.params = params.With("ref", t.params.JSON())
 	return t, err
-}
-
-// MayInterrupt reports whether a call, prompt or read might bring a question for
-// the client while it is in flight: a legacy server's, or one that a rule causes.
-func (req *Request) MayInterrupt() bool {
-	c, t := req.Client, policy.Target{Server: req.Client.Server}
-	if t.Name = req.Params.Text(wire.SubjectKey(req.Method)); req.Method == "prompts/get" {
-		t.Kind = wire.Prompts
-	} else if req.Method == "resources/read" {
-		t.Kind = wire.Resources
-	}
-	if c.namespaced() && t.Kind == wire.Resources {
-		t.Server, t.Name = catalog.Unwrap(t.Name)
-	} else if c.namespaced() {
-		t.Server = catalog.Suspect(t.Name)
-	}
-	s, reach := c.Gateway.Fleet.Server(t.Server), c.standing().Reach
-	switch {
-	case s == nil:
-		return false
-	case !s.IsModern():
-		return true
-	case !reach.HoldsAnything():
-		return false
-	case t.Kind == wire.Resources:
-		return reach.MayHold(t)
-	}
-	if l := s.Listing(&c.Client); l != nil {
-		if item := l.Find(t.Kind, t.Name, c.namespaced()); item != nil {
-			return reach.MayHold(TargetOf(s.Name, t.Kind, item))
-		}
-	}
-	return true
 }

@@ -38,7 +38,9 @@ func (from *source) inspect(o wire.Object) (wire.Object, error) {
 	filtered, refused := filters.Apply(whole)
 	switch {
 	case refused != nil:
-		return nil, refusalOf(refused)
+		r := refusalOf(refused)
+		r.ran, r.sentence = true, r.sentence+" The request did run; only what the server sent back is withheld."
+		return nil, r
 	case &filtered[0] == &whole[0]:
 		return o, nil
 	}

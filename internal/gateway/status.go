@@ -21,9 +21,11 @@ var statusTool = wire.Object{}.
 	With("annotations", wire.Value(`{"readOnlyHint":true,"openWorldHint":false}`)).
 	JSON()
 
-func (c *Client) status(ctx context.Context) (Reply, error) {
-	record := c.record("tools/call")
-	record.Tool = statusToolName
+// status counts against no limit, so that a caller can always learn what is wrong.
+func (req *Request) status(ctx context.Context) (Reply, error) {
+	c := req.Client
+	record := c.record(req.Method)
+	record.Tool, record.RequestBytes = statusToolName, req.Params.Size()
 	entry, err := c.Gateway.Audit.Begin(&record)
 	if err != nil {
 		return Reply{}, errNoAudit

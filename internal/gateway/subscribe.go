@@ -5,25 +5,51 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
+const subscribeAction = "resources/subscribe"
+
 // Subscribe reports a resource's updates until ctx ends, whatever becomes of its
-// server meanwhile. If insist is set, it keeps trying after a first failure too.
-// Notify must not block.
-func (c *Client) Subscribe(ctx context.Context, uri string, insist bool, notify upstream.NotifyFunc) error {
-	var current *subscription
-	t, err := c.routeSubscription(ctx, uri)
-	err = c.follow("resources/subscribe", &t, err, func() (err error) {
-		current, err = c.subscribe(ctx, t, notify)
-		return err
-	})
-	if err != nil && !insist {
+// server meanwhile. If the first try fails, it asks insist whether to keep
+// trying. Notify must not block.
+func (c *Client) Subscribe(ctx context.Context, uri string, insist func() bool, notify upstream.NotifyFunc) error {
+	if err := c.reserve(ctx, subscribeAction); err != nil {
 		return err
 	}
+	var current *subscription
+	recorded := false // as allowed
+	params := wire.Object{}.With("uri", wire.String(uri))
+	t, err := c.locate(wire.Resources, params)
+	start := func() (err error) {
+		recorded = true
+		current, err = c.subscribe(ctx, t, notify)
+		return err
+	}
+	if err = c.follow(subscribeAction, &t, err, start); err != nil && !insist() {
+		return err
+	}
+	// The gateway's own tries obey the policy and the limits, but are no new requests.
+	retry := func() {
+		st := c.standing()
+		if t, err = c.locate(wire.Resources, params); err != nil || !st.May(t.Target) {
+			return
+		}
+		permit, err := c.take(st, t.server)
+		if err != nil {
+			return
+		}
+		defer permit.Release()
+		if recorded {
+			_ = start()
+		} else {
+			_ = c.recording(subscribeAction, &t, start)
+		}
+	}
 	go func() {
-		for pause := time.Second; ctx.Err() == nil; {
+		for pause := time.Second; ; retry() {
 			if current != nil {
 				current.hold(ctx)
 				current, pause = nil, time.Second
@@ -34,9 +60,8 @@ func (c *Client) Subscribe(ctx context.Context, uri string, insist bool, notify 
 				}
 				pause = min(2*pause, time.Minute)
 			}
-			// The gateway's own tries are not the client's requests, and get no record.
-			if t, err := c.routeSubscription(ctx, uri); err == nil && ctx.Err() == nil && c.standing().May(t.Target) {
-				current, _ = c.subscribe(ctx, t, notify)
+			if ctx.Err() != nil {
+				return
 			}
 		}
 	}()
@@ -47,15 +72,6 @@ func (c *Client) Subscribe(ctx context.Context, uri string, insist bool, notify 
 type subscription struct {
 	server *fleet.Server
 	stop   func()
-}
-
-func (c *Client) routeSubscription(ctx context.Context, uri string) (target, error) {
-	for {
-		t, err := c.routeURI(ctx, wire.Resources, wire.Object{}.With("uri", wire.String(uri)))
-		if !c.Gateway.shouldReroute(err) {
-			return t, err
-		}
-	}
 }
 
 func (c *Client) subscribe(ctx context.Context, t target, notify upstream.NotifyFunc) (*subscription, error) {
@@ -83,23 +99,42 @@ func (s *subscription) hold(ctx context.Context) {
 	}
 }
 
+// reserve counts a subscription as the key's until ctx ends.
+func (c *Client) reserve(ctx context.Context, action string) error {
+	place, err := c.occupy(&c.Gateway.following, maxFollowing, "subscriptions")
+	if err != nil {
+		return rpcError(c.refuse(new(c.record(action)), err))
+	}
+	context.AfterFunc(ctx, place.Release)
+	return nil
+}
+
 // follow governs and records the start of a subscription, given how its routing went.
 func (c *Client) follow(action string, t *target, routing error, start func() error) error {
-	record, st := c.record(action), c.standing()
-	t.describe(&record)
-	if err := st.within(t, routing); err != nil {
-		return rpcError(c.refuse(&record, err))
+	st := c.standing()
+	var permit limit.Permit
+	err := st.within(t, routing)
+	if err == nil {
+		permit, err = c.take(st, t.server)
 	}
-	permit, err := c.take(st, t.server)
 	if err != nil {
+		record := c.record(action)
+		t.describe(&record)
 		return rpcError(c.refuse(&record, err))
 	}
 	defer permit.Release()
+	return rpcError(c.recording(action, t, start))
+}
+
+// recording runs start once its record is on disk.
+func (c *Client) recording(action string, t *target, start func() error) error {
+	record := c.record(action)
+	t.describe(&record)
 	entry, err := c.Gateway.Audit.Begin(&record)
 	if err != nil {
-		return rpcError(errNoAudit)
+		return errNoAudit
 	}
 	err = start()
 	end(entry, nil, err)
-	return rpcError(err)
+	return err
 }

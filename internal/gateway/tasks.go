@@ -55,7 +55,7 @@ func (c *Client) routeTask(ctx context.Context, params wire.Object) (t target, e
 }
 
 // NeedsTasks returns an error unless the client has declared the Tasks extension.
-func (c *Client) NeedsTasks() error {
+func (c *Client) NeedsTasks() *wire.Error {
 	if c.Capabilities.At("extensions", wire.ExtensionTasks) != nil {
 		return nil
 	}
@@ -65,8 +65,12 @@ func (c *Client) NeedsTasks() error {
 // WatchTask reports a task's changes of status until ctx ends or its server's
 // stream does, when it calls lost. It fails if the server will not report them.
 func (c *Client) WatchTask(ctx context.Context, id string, notify upstream.NotifyFunc, lost func()) error {
+	const action = "tasks/subscribe"
+	if err := c.reserve(ctx, action); err != nil {
+		return err
+	}
 	t, err := c.routeTask(ctx, wire.Object{}.With("taskId", wire.String(id)))
-	return c.follow("tasks/subscribe", &t, err, func() error { return c.watchTask(ctx, &t, notify, lost) })
+	return c.follow(action, &t, err, func() error { return c.watchTask(ctx, &t, notify, lost) })
 }
 
 func (c *Client) watchTask(ctx context.Context, t *target, notify upstream.NotifyFunc, lost func()) error {

@@ -54,6 +54,14 @@ func (p *Peer) greet(c Client, capabilities JSON) *Peer {
 	return p
 }
 
+// As makes the peer speak a revision without a handshake, in a session unless that is "".
+func (p *Peer) As(version, session string) *Peer {
+	p.version = version
+	p.Header.Set(wire.HeaderVersion, version)
+	p.Header.Set(wire.HeaderSession, session)
+	return p
+}
+
 // Call sends a request, and returns its response. See Start.
 func (p *Peer) Call(method string, params JSON, meta ...string) JSON {
 	p.t.Helper()

@@ -13,8 +13,9 @@ import (
 
 // A Pipe is a running `mcp-gateway stdio`.
 type Pipe struct {
-	In  io.WriteCloser
-	Out io.ReadCloser // ends when the command does
+	In   io.WriteCloser
+	Out  io.ReadCloser // ends when the command does
+	Data string
 
 	t testing.TB
 }
@@ -42,7 +43,7 @@ func StartPipe(t testing.TB, config string) *Pipe {
 			t.Errorf("stdio exited with %d, and logged:\n%s", code, &log)
 		}
 	})
-	return &Pipe{in, out, t}
+	return &Pipe{in, out, filepath.Join(dir, "data"), t}
 }
 
 // Connect returns a session of the SDK's client. Only its Version and Options count.

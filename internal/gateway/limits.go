@@ -1,0 +1,44 @@
+package gateway
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+)
+
+// Bounds on what one key has open that is not a call in flight.
+const (
+	maxWaiting   = 200    // calls that wait for a person
+	maxFollowing = 10_000 // subscriptions
+)
+
+// take counts a request against its limits.
+func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
+	permit, reached := c.Gateway.meter.Take(&limit.Claim{
+		limit.Key:       {Name: c.Key.ID, Limit: st.limit},
+		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
+		limit.Workspace: {Limit: st.rules.Limits.Workspace},
+	})
+	if reached != nil {
+		return permit, limitReached(reached, "this "+reached.Scope.String())
+	}
+	return permit, nil
+}
+
+// occupy takes one of the places that the key has on a meter.
+func (c *Client) occupy(m *limit.Meter, places int, what string) (limit.Permit, error) {
+	permit, reached := m.Take(&limit.Claim{limit.Key: {Name: c.Key.ID, Limit: limit.Limit{Concurrency: places}}})
+	if reached != nil {
+		return permit, limitReached(reached, "this key's "+what)
+	}
+	return permit, nil
+}
+
+func limitReached(r *limit.Refusal, whose string) *refusal {
+	wait := time.Duration(math.Ceil(r.RetryAfter.Seconds())) * time.Second
+	return &refusal{decision: limited, retryAfter: r.RetryAfter, sentence: fmt.Sprintf(
+		"The gateway's limit for %s (%s) has been reached, so the request did not run. Try again in %v.", whose, r.Limit, wait)}
+}

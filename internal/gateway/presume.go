@@ -1,0 +1,53 @@
+package gateway
+
+import (
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// presumedTarget says at once, from what is known already, where a call, prompt
+// or read would go. It checks nothing, so nothing may be sent on its word.
+func (req *Request) presumedTarget() (t target) {
+	c := req.Client
+	t.Server, t.Name = c.Server, req.Params.Text(wire.SubjectKey(req.Method))
+	switch req.Method {
+	case "prompts/get":
+		t.Kind = wire.Prompts
+	case "resources/read":
+		t.Kind = wire.Resources
+	}
+	if c.namespaced() && t.Kind == wire.Resources {
+		t.Server, t.Name = catalog.Unwrap(t.Name)
+	} else if c.namespaced() {
+		t.Server = catalog.Suspect(t.Name)
+	}
+	t.server = c.Gateway.Fleet.Server(t.Server)
+	return t
+}
+
+// lookUp puts a presumed tool or prompt in its server's terms, and reports
+// whether the target now is.
+func (t *target) lookUp(c *Client) bool {
+	if t.server == nil || t.Kind == wire.Resources {
+		return t.server != nil
+	}
+	if l := t.server.Listing(&c.Client); l != nil {
+		if t.item = l.Find(t.Kind, t.Name, c.namespaced()); t.item != nil {
+			t.Target = TargetOf(t.Server, t.Kind, t.item)
+		}
+	}
+	return t.item != nil
+}
+
+// MayInterrupt reports whether a call, prompt or read might bring a question for
+// the client while it is in flight: a legacy server's, or one that a rule causes.
+func (req *Request) MayInterrupt() bool {
+	t := req.presumedTarget()
+	if t.server == nil {
+		return false
+	} else if !t.server.IsModern() {
+		return true
+	}
+	reach := req.Client.standing().Reach
+	return reach.HoldsAnything() && (!t.lookUp(req.Client) || reach.MayHold(t.Target))
+}
