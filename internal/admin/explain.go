@@ -55,7 +55,7 @@ func (s *Scope) TestPolicy(ctx context.Context, t Trial) (e gateway.Explanation,
 }
 
 func (s *Scope) findCaller(name string) (identity.Key, error) {
-	if _, isMember := s.Definition().Members()[name]; isMember || name == "" {
+	if _, isMember := s.Definition().Member(name); isMember || name == "" {
 		return identity.Key{Member: name}, nil
 	}
 	keys := slices.DeleteFunc(s.Keys(), func(k identity.Key) bool { return k.Role != identity.Client || k.ID != name && k.Name != name })

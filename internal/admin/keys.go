@@ -16,8 +16,8 @@ import (
 
 const maxKeys = 10_000 // in a workspace
 
-// An AdminKeyRequest asks for a gateway administrator's key.
-type AdminKeyRequest struct {
+// A RootKeyRequest asks for a gateway administrator's key.
+type RootKeyRequest struct {
 	Name      string          `json:"name" doc:"Says who or what uses it."`
 	Expires   *time.Time      `json:"expires_at,omitzero" nullable:"false"`
 	ExpiresIn config.Duration `json:"expires_in,omitzero" doc:"Instead of expires_at, such as 30d."`
@@ -25,7 +25,7 @@ type AdminKeyRequest struct {
 
 // A KeyRequest asks for a key of a workspace.
 type KeyRequest struct {
-	AdminKeyRequest
+	RootKeyRequest
 	Role    identity.Role `json:"role,omitempty" enum:"client,admin" doc:"A client's key works on /mcp, and an admin's on this workspace's API. The default is client."`
 	Member  string        `json:"member,omitempty" doc:"The person whose key it is. It works only while they are a member."`
 	Groups  []string      `json:"groups,omitempty" doc:"In addition to the member's."`
@@ -39,7 +39,7 @@ type NewKey struct {
 	Secret string `json:"key" doc:"The bearer token. It cannot be had again."`
 }
 
-func (req *AdminKeyRequest) key() (identity.Key, error) {
+func (req *RootKeyRequest) key() (identity.Key, error) {
 	k := identity.Key{Name: strings.TrimSpace(req.Name), Role: identity.Admin}
 	switch {
 	case req.ExpiresIn != 0 && req.Expires != nil:
@@ -55,10 +55,10 @@ func (req *AdminKeyRequest) key() (identity.Key, error) {
 }
 
 func (req *KeyRequest) key(in string, d *workspace.Definition) (identity.Key, error) {
-	k, err := req.AdminKeyRequest.key()
+	k, err := req.RootKeyRequest.key()
 	k.Workspace, k.Role, k.Member = in, cmp.Or(req.Role, identity.Client), req.Member
 	k.Groups, k.Toolset, k.Limit = req.Groups, req.Toolset, req.Limit
-	member, isMember := d.Members()[k.Member]
+	member, isMember := d.Member(k.Member)
 	switch {
 	case k.Role != identity.Client && k.Role != identity.Admin:
 		return k, invalid.Field("role", "it must be client or admin")
@@ -85,7 +85,7 @@ func (s *Scope) CreateKey(ctx context.Context, req KeyRequest) (issued NewKey, e
 }
 
 // CreateKey issues a gateway administrator's key.
-func (r *Root) CreateKey(ctx context.Context, req AdminKeyRequest) (issued NewKey, err error) {
+func (r *Root) CreateKey(ctx context.Context, req RootKeyRequest) (issued NewKey, err error) {
 	err = r.change(ctx, r.record("", "key.create", ""), func(e *workspace.Edit) error {
 		k, err := req.key()
 		if err == nil {

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestWhateverEndsAKeyEndsItsStreamsAndCalls(t *testing.T) {
 			admin := g.want(201, "POST "+team+"/keys", `{"name":"k","role":"admin",%s}`, c.request)
 
 			tail, err := g.HTTPClient(admin.Text("key")).Get(g.URL + api.Prefix + team + "/audit/tail")
-			if err != nil || tail.StatusCode != 200 {
+			if err != nil || tail.StatusCode != http.StatusOK {
 				t.Fatal(tail, err)
 			}
 			defer tail.Body.Close()

@@ -77,13 +77,11 @@ func (s *Scope) RemoveMember(ctx context.Context, name string) error {
 }
 
 func (s *Scope) revokeKeysOf(e *workspace.Edit, member string) (ids []string, err error) {
-	for _, key := range s.Registry.Keys.List(s.Name) {
-		if key.Member == member {
-			if err := e.Revoke(key); err != nil {
-				return nil, err
-			}
-			ids = append(ids, key.ID)
+	for _, key := range s.Registry.Keys.Of(s.Name, member) {
+		if err := e.Revoke(key); err != nil {
+			return nil, err
 		}
+		ids = append(ids, key.ID)
 	}
 	return ids, nil
 }

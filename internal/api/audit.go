@@ -16,7 +16,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
-// SecretKeyHeader, on a backup, says where the gateway has its secret key: the
+// SecretKeyHeader says, on a backup, where the gateway has its secret key: the
 // name of a variable, or a path, percent-encoded.
 const SecretKeyHeader = "Secret-Key-Source"
 

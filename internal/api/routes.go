@@ -110,7 +110,7 @@ func (s *server) gatewayRoutes() {
 			return answer(Keys{r.Keys()}, nil)
 		})
 	register(s, root, create("/keys", "key.create-gateway", "Create a gateway administrator's key"),
-		func(ctx context.Context, r *admin.Root, in *body[admin.AdminKeyRequest]) (*body[admin.NewKey], error) {
+		func(ctx context.Context, r *admin.Root, in *body[admin.RootKeyRequest]) (*body[admin.NewKey], error) {
 			return answer(r.CreateKey(ctx, in.Body))
 		})
 	register(s, root, do("DELETE /keys/{id}", "key.revoke-gateway", "Revoke a gateway administrator's key"),

@@ -114,7 +114,7 @@ func (w *world) state() string {
 		w.t.Fatal(err)
 	}
 	paths := []string{"/workspaces", "/keys"}
-	for _, part := range strings.Fields("settings keys members toolsets rules approvals reviews") {
+	for part := range strings.FieldsSeq("settings keys members toolsets rules approvals reviews") {
 		paths = append(paths, victim+"/"+part, "/workspaces/other/"+part)
 	}
 	for _, path := range paths {

@@ -90,7 +90,8 @@ func parseHeaders(cmd *cobra.Command, flags []string) (http.Header, error) {
 		text, err := orFromFile(cmd, flag)
 		if err != nil {
 			return nil, fmt.Errorf("--header: %w", err)
-		} else if strings.HasPrefix(flag, "@") {
+		}
+		if strings.HasPrefix(flag, "@") {
 			lines = append(lines, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
 		} else {
 			lines = append(lines, text)

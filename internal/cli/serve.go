@@ -179,14 +179,14 @@ func welcome(cmd *cobra.Command, service *admin.Service, endpoint string, noAuth
 		if err != nil {
 			return err
 		}
-		key, err := first.CreateKey(cmd.Context(), admin.KeyRequest{AdminKeyRequest: admin.AdminKeyRequest{Name: "first"}})
+		key, err := first.CreateKey(cmd.Context(), admin.KeyRequest{RootKeyRequest: admin.RootKeyRequest{Name: "first"}})
 		if err != nil {
 			return err
 		}
 		printf(cmd, "\nClient key (shown only now): %s\n\nPaste this into your client's MCP config:\n\n%s\n", key.Secret, snippet(endpoint, key.Secret))
 	}
 	if needsAdmin && !keys.EverIssued("") {
-		key, err := root.CreateKey(cmd.Context(), admin.AdminKeyRequest{Name: "administrator"})
+		key, err := root.CreateKey(cmd.Context(), admin.RootKeyRequest{Name: "administrator"})
 		if err != nil {
 			return err
 		}

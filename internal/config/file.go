@@ -130,7 +130,8 @@ func (f *file) serverMembers() ([]*node, error) {
 		blocks = append(blocks, f.root.get("servers"), f.root.get("mcp").get("servers"), f.root.get("mcp.servers"), f.root.get("mcp_servers"))
 		expected = `"mcpServers", "servers", "mcp.servers" or "mcp_servers"`
 	}
-	if blocks = slices.DeleteFunc(blocks, func(n *node) bool { return n == nil }); len(blocks) == 0 && !(f.ours && f.root.is(mapping) && len(f.root.items) > 0) {
+	hasOtherKeys := f.ours && f.root.is(mapping) && len(f.root.items) > 0 // its servers may all be added ones
+	if blocks = slices.DeleteFunc(blocks, func(n *node) bool { return n == nil }); len(blocks) == 0 && !hasOtherKeys {
 		return nil, f.errorAt(f.root, "the file has no servers block; expected %s at its top level", expected)
 	}
 	r := reader{file: f}

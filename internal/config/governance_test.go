@@ -106,7 +106,7 @@ func TestAClientsFileDoesNotSilentlyDropGovernance(t *testing.T) {
 		`"limits": {"key": {"rate": "5/s"}}`, `"audit": {"retention": "90d"}`, `"approvals": {"wait": "5s"}`, `"workspaces": {"a": {"mcpServers": {}}}`,
 	} {
 		_, err := config.Source{Path: temp(t, "c.json", servers+ours+"}")}.Load()
-		contains(t, fmt.Sprint(err), "c.json:2: "+ours[:strings.Index(ours, ":")]+" is read only from the gateway's own YAML")
+		contains(t, fmt.Sprint(err), "c.json:2: "+strings.Split(ours, ":")[0]+" is read only from the gateway's own YAML")
 		load(t, temp(t, "renamed.yaml", `{"mcpServers": {},`+ours+"}"))
 	}
 	_, err := config.Source{Path: temp(t, "c.toml", "[mcp_servers]\n[[rules]]\naction = \"deny\"")}.Load()
@@ -138,8 +138,14 @@ func TestEveryYAMLExampleInTheDocsLoads(t *testing.T) {
 					text += fmt.Sprintf("- name: r%d\n  action: deny\n  %s\n", i, condition)
 				}
 			}
-			if _, err := (config.Source{Path: temp(t, "example.yaml", text)}).Load(); err != nil {
-				t.Errorf("%s: %v, in\n%s", page, err, block[1])
+			cfg, err := config.Source{Path: temp(t, "example.yaml", text)}.Load()
+			if err != nil {
+				t.Fatalf("%s: %v, in\n%s", page, err, block[1])
+			}
+			for _, workspace := range cfg.WorkspaceNames() {
+				for _, s := range cfg.Declared(workspace).Servers {
+					equal(t, s.Problem, "")
+				}
 			}
 			examples++
 		}

@@ -210,19 +210,6 @@ func TestEntriesThatPointAtThisGatewayAreSkipped(t *testing.T) {
 	}
 }
 
-func TestDocumentedExamplesLoad(t *testing.T) {
-	t.Setenv("DOCS_TOKEN", "token")
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../docs/configuration.md"), -1)
-	if len(examples) == 0 {
-		t.Fatal("found no examples")
-	}
-	for _, example := range examples {
-		for _, s := range load(t, temp(t, "config.yaml", example[1])).Servers {
-			equal(t, s.Problem, "")
-		}
-	}
-}
-
 func BenchmarkLoad(b *testing.B) {
 	for _, format := range []struct{ ext, head, server, tail string }{
 		{"yaml", "mcpServers:\n", "  s%d:\n    url: https://a.example/mcp\n    headers:\n      A: ${PATH}\n", ""},

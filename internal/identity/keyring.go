@@ -154,11 +154,20 @@ func (k *Keyring) Find(workspace, id string) (key StoredKey, found bool) {
 }
 
 // List returns a workspace's stored keys that have not been revoked, oldest first.
-func (k *Keyring) List(workspace string) (keys []StoredKey) {
+func (k *Keyring) List(workspace string) []StoredKey {
+	return k.list(workspace, func(*held) bool { return true })
+}
+
+// Of returns those of List that are one member's.
+func (k *Keyring) Of(workspace, member string) []StoredKey {
+	return k.list(workspace, func(h *held) bool { return h.Member == member })
+}
+
+func (k *Keyring) list(workspace string, wanted func(*held) bool) (keys []StoredKey) {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	for _, h := range k.stored[workspace] {
-		if h.Revoked.IsZero() {
+		if h.Revoked.IsZero() && wanted(h) {
 			keys = append(keys, h.StoredKey)
 		}
 	}

@@ -63,6 +63,14 @@ func (d *Definition) Members() map[string]identity.Member {
 	return overlay(d.Stored.Members, d.Declared.Members)
 }
 
+// Member returns one of Members.
+func (d *Definition) Member(name string) (m identity.Member, found bool) {
+	if m, found = d.Declared.Members[name]; !found {
+		m, found = d.Stored.Members[name]
+	}
+	return m, found
+}
+
 // Toolsets returns the declared and the stored ones.
 func (d *Definition) Toolsets() map[string]policy.Toolset {
 	return overlay(d.Stored.Toolsets, d.Declared.Toolsets)
