@@ -46,8 +46,8 @@ func TestSessionBelongsToOneCallerAndPath(t *testing.T) {
 		for _, other := range others {
 			other.Header = own.Header
 			wantStatus(t, other.Start("ping", ""), http.StatusNotFound).Response().WantError(t, wire.CodeInvalidRequest, "initialize again")
-			wantStatus(t, other.Get(), http.StatusNotFound)
-			wantStatus(t, other.Delete(), http.StatusNotFound)
+			wantStatus(t, other.Get(), http.StatusNotFound).Rest()
+			wantStatus(t, other.Delete(), http.StatusNotFound).Rest()
 		}
 		own.Call("ping", "").Want(t, "result", "{}")
 		g.Restart()
