@@ -101,7 +101,7 @@ func (a actor) issue(e *workspace.Edit, k identity.Key) (NewKey, error) {
 		return NewKey{}, err
 	}
 	stored, secret := identity.Issue(k)
-	e.Record.Target, e.Record.Detail = stored.ID, describe(stored.Key)
+	e.Record.Target, e.Record.Detail = stored.ID, describeKey(stored.Key)
 	return NewKey{stored.Key, secret}, e.AddKey(stored)
 }
 
@@ -132,7 +132,13 @@ func (a actor) revoke(ctx context.Context, in, id string) error {
 			// Not quoted, since people paste the key itself.
 			return &Error{http.StatusNotFound, "there is no key with that id; `mcp-gateway keys list` shows the ids"}
 		}
-		e.Record.Detail = describe(key.Key)
+		e.Record.Detail = describeKey(key.Key)
 		return e.Revoke(key)
 	})
+}
+
+// describeKey leaves out what the record says already.
+func describeKey(k identity.Key) string {
+	k.ID, k.Workspace, k.Created = "", "", time.Time{}
+	return describe(k)
 }
