@@ -61,7 +61,7 @@ func (a *Agent) Probe(ctx context.Context) (Challenge, error) {
 // Union returns the scopes of all the lists, each once and in order.
 func Union(lists ...[]string) (scopes []string) {
 	seen := map[string]bool{}
-	for _, scope := range strings.Fields(strings.Join(slices.Concat(lists...), " ")) {
+	for scope := range strings.FieldsSeq(strings.Join(slices.Concat(lists...), " ")) {
 		if !seen[scope] {
 			seen[scope], scopes = true, append(scopes, scope)
 		}

@@ -69,13 +69,13 @@ func (a *Agent) Discover(ctx context.Context, c Challenge) (*Offer, error) {
 		issuer = meta.Issuers[0]
 	}
 	p, err := a.provider(ctx, issuer)
-	switch {
+	switch signs := found || c.MetadataURL != "" || a.Settings.Issuer != ""; {
 	case !errors.Is(err, ErrNotOAuth):
-	case found || c.MetadataURL != "" || a.Settings.Issuer != "":
-		err = refusal("Set oauth.issuer to its authorization server.", "no authorization server metadata was found for %s", cmp.Or(a.Settings.Issuer, issuer))
-	case a.Settings.Grant != "":
-		// That revision's default endpoints are a guess, so the settings must ask for OAuth.
+	case a.Settings.Grant == AuthorizationCode && !signs:
+		// That revision's default endpoints are a guess, so the settings must ask for a login.
 		p, err = Provider{Issuer: home, AuthorizationURL: home + "/authorize", TokenURL: home + "/token", RegistrationURL: home + "/register", PKCEMethods: []string{"S256"}}, nil
+	case signs || a.Settings.HasCredentials():
+		err = refusal("Set oauth.issuer to its authorization server.", "no authorization server metadata was found for %s", cmp.Or(a.Settings.Issuer, issuer))
 	}
 	if err == nil && !a.Settings.IsService() {
 		err = p.checkLogin()

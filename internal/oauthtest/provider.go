@@ -98,8 +98,9 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	switch form("grant_type") {
 	case "authorization_code":
 		s.counts.Exchanges++
-		g = s.codes[form("code")]
-		delete(s.codes, form("code"))
+		if g = s.codes[form("code")]; client != "" {
+			delete(s.codes, form("code"))
+		}
 		if g != nil && (g.redirect != form("redirect_uri") || g.challenge != oauth2.S256ChallengeFromVerifier(form("code_verifier"))) {
 			g = nil
 		}

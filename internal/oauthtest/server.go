@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
 
 // The pre-registered client, which may use any redirect URI and any grant.
@@ -89,15 +89,13 @@ func Start(t testing.TB, opts Options) *Server {
 type passedKey struct{}
 
 func (s *Server) listen(t testing.TB, mux *http.ServeMux) string {
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return mcptest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var h http.HandlerFunc
 		if s.with(func() { h = s.intercept[r.URL.Path] }); h == nil {
 			h = mux.ServeHTTP
 		}
 		h(w, r.WithContext(context.WithValue(r.Context(), passedKey{}, mux)))
 	}))
-	t.Cleanup(func() { listener.CloseClientConnections(); listener.Close() })
-	return listener.URL
 }
 
 func (s *Server) with(f func()) {
