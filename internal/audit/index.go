@@ -161,25 +161,22 @@ func (c chunks) add(id int64) { c.at(id / chunkSize).Add(uint32(id % chunkSize))
 
 // intersect returns what the postings of all the terms share, in a range of chunks.
 func intersect(ctx context.Context, tables *store.Audit, workspace string, names []string, first, last int64) (chunks, error) {
-	postings, err := tables.Postings(ctx, workspace, names, first, last)
-	if err != nil {
-		return nil, err
-	}
-	byChunk := map[int64][]*roaring.Bitmap{}
-	for _, p := range postings {
-		bitmap, err := decodeBitmap(p.Bitmap)
+	shared, found := chunks{}, map[int64]int{}
+	err := tables.EachPosting(ctx, workspace, names, first, last, func(chunk int64, stored []byte) error {
+		bitmap, err := decodeBitmap(stored)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		byChunk[p.Chunk] = append(byChunk[p.Chunk], bitmap)
-	}
-	shared := chunks{}
-	for chunk, bitmaps := range byChunk {
-		if len(bitmaps) == len(names) {
-			shared[chunk] = roaring.FastAnd(bitmaps...)
+		if found[chunk]++; found[chunk] == 1 {
+			shared[chunk] = bitmap.Clone()
+			shared[chunk].CloneCopyOnWriteContainers()
+		} else {
+			shared[chunk].And(bitmap)
 		}
-	}
-	return shared, nil
+		return nil
+	})
+	maps.DeleteFunc(shared, func(chunk int64, _ *roaring.Bitmap) bool { return found[chunk] < len(names) })
+	return shared, err
 }
 
 // seenTogether is false if the summaries show that no record in a block has all the terms.

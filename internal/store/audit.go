@@ -118,18 +118,23 @@ func (a auditQueries) LastBefore(ctx context.Context, workspace string, until in
 	return id, err
 }
 
-// Postings returns the postings of some terms in a range of chunks, in any order.
-func (a auditQueries) Postings(ctx context.Context, workspace string, terms []string, first, last int64) ([]Posting, error) {
+// EachPosting visits the postings of some terms in a range of chunks, in any
+// order. A bitmap is valid only during its visit.
+func (a auditQueries) EachPosting(ctx context.Context, workspace string, terms []string, first, last int64, visit func(chunk int64, bitmap []byte) error) error {
 	args, marks := []any{workspace, first, last}, []string{}
 	for _, term := range terms {
 		args = append(args, term)
 		marks = append(marks, fmt.Sprint("$", len(args)))
 	}
-	return selectAll(ctx, a.q, func(rows *sql.Rows) (p Posting, err error) {
-		err = rows.Scan(&p.Term, &p.Chunk, &p.Bitmap)
-		return p, err
-	}, `SELECT term, chunk, bitmap FROM audit_postings
+	var bitmap sql.RawBytes
+	_, err := selectAll(ctx, a.q, func(rows *sql.Rows) (chunk int64, err error) {
+		if err = rows.Scan(&chunk, &bitmap); err != nil {
+			return 0, err
+		}
+		return chunk, visit(chunk, bitmap)
+	}, `SELECT chunk, bitmap FROM audit_postings
 		WHERE workspace = $1 AND chunk BETWEEN $2 AND $3 AND term IN (`+strings.Join(marks, ", ")+`)`, args...)
+	return err
 }
 
 // ClearJournal empties the journal, and leaves the row of lastID as its mark.
