@@ -75,7 +75,7 @@ func (a actor) change(ctx context.Context, record audit.Record, edit func(*works
 		return edit(e)
 	})
 	if ended != nil {
-		a.recordRefusal(a.caller, record.Action, ended)
+		a.RecordRefusal(a.caller, record.Action, ended)
 	}
 	return err
 }
@@ -120,7 +120,7 @@ func (a actor) in(name string) (*Scope, error) {
 
 func (s *Service) forbid(c *identity.Caller, action, why string) error {
 	err := &Error{http.StatusForbidden, why}
-	s.recordRefusal(c, action, err)
+	s.RecordRefusal(c, action, err)
 	return err
 }
 

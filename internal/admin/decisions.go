@@ -45,7 +45,7 @@ func (s *Scope) Decide(ctx context.Context, id string, state approval.State, rea
 		return e.Decided(s.Workspace)
 	})
 	if errors.Is(err, approval.ErrOwnCall) {
-		s.recordRefusal(s.caller, action, err)
+		s.RecordRefusal(s.caller, action, err)
 	}
 	return r, translate(err, decisionStatuses)
 }

@@ -58,7 +58,9 @@ func (s *Scope) findCaller(name string) (identity.Key, error) {
 	if _, isMember := s.Definition().Member(name); isMember || name == "" {
 		return identity.Key{Member: name}, nil
 	}
-	keys := slices.DeleteFunc(s.Keys(), func(k identity.Key) bool { return k.Role != identity.Client || k.ID != name && k.Name != name })
+	keys := slices.DeleteFunc(s.Keys(), func(k identity.Key) bool {
+		return k.Role != identity.Client || k.ID != name && (k.Name != name || k.ClientID != "")
+	})
 	switch len(keys) {
 	case 0:
 		return identity.Key{}, invalid.Field("caller", "the workspace has no member or client key of that name or id")

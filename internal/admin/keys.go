@@ -3,11 +3,13 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
@@ -133,7 +135,16 @@ func (a actor) revoke(ctx context.Context, in, id string) error {
 			return &Error{http.StatusNotFound, "there is no key with that id; `mcp-gateway keys list` shows the ids"}
 		}
 		e.Record.Detail = describeKey(key.Key)
-		return e.Revoke(key)
+		err := e.Revoke(key)
+		for _, signIn := range a.Registry.Keys.SignIns(in, key.Owner()) {
+			if signIn.Parent == id {
+				err = errors.Join(err, e.Revoke(signIn))
+			}
+		}
+		if w := a.Registry.Get(in); w != nil {
+			err = errors.Join(err, e.ForgetLogins(w, func(k fleet.LoginKey) bool { return k.Owner == id }))
+		}
+		return err
 	})
 }
 

@@ -3,10 +3,12 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
@@ -18,7 +20,9 @@ const maxMembers = 10_000
 type NamedMember struct {
 	Name string `json:"name"`
 	identity.Member
-	Declared bool `json:"declared" doc:"It comes from the config file, and is read-only here."`
+	Declared       bool     `json:"declared" doc:"It comes from the config file, and is read-only here."`
+	Mapped         bool     `json:"mapped,omitempty" doc:"Only a group at the identity provider makes them a member."`
+	ProviderGroups []string `json:"provider_groups,omitempty" doc:"As of their last sign-in. Rules see these too."`
 }
 
 // Members returns the workspace's, in order of name.
@@ -27,14 +31,20 @@ func (s *Scope) Members() []NamedMember {
 	members := d.Members()
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		_, isDeclared := d.Declared.Members[name]
-		all = append(all, named(name, members[name], isDeclared))
+		own, isListed := d.MemberAs(name, identity.Person{})
+		if !isListed {
+			own = identity.Member{Role: members[name].Role, Toolset: members[name].Toolset}
+		}
+		m := named(name, own, isDeclared)
+		m.Mapped, m.ProviderGroups = !isListed, d.Stored.People[name].Groups
+		all = append(all, m)
 	}
 	return all
 }
 
 func named(name string, m identity.Member, isDeclared bool) NamedMember {
 	m.Role = cmp.Or(m.Role, "member")
-	return NamedMember{name, m, isDeclared}
+	return NamedMember{Name: name, Member: m, Declared: isDeclared}
 }
 
 // SetMember adds or replaces a member.
@@ -44,8 +54,8 @@ func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (
 			return declared("member", name)
 		}
 		err := cmp.Or(invalid.Within("name", identity.CheckName(name)), m.Check(), checkToolset(d, m.Toolset))
-		if _, had := d.Stored.Members[name]; !had {
-			// One that the file used to declare may have left keys, which are not the new member's.
+		if _, had := d.Member(name); !had {
+			// One that the file used to declare may have left keys and accounts, which are not the new member's.
 			err = cmp.Or(err, full("members", len(d.Stored.Members), maxMembers))
 			if err == nil {
 				_, err = s.revokeKeysOf(e, name)
@@ -59,12 +69,15 @@ func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (
 	})
 }
 
-// RemoveMember removes a member, and revokes their keys.
+// RemoveMember removes a member, with their keys and accounts. One whom a group
+// at the provider lets in can come back by signing in.
 func (s *Scope) RemoveMember(ctx context.Context, name string) error {
 	return s.edit(ctx, "member.remove", name, func(e *workspace.Edit, d *workspace.Definition) error {
 		if _, isDeclared := d.Declared.Members[name]; isDeclared {
 			return declared("member", name)
-		} else if _, had := d.Stored.Members[name]; !had {
+		}
+		_, isStored := d.Stored.Members[name]
+		if _, isKnown := d.Stored.People[name]; !isStored && !isKnown {
 			return notFound("member", name)
 		}
 		revoked, err := s.revokeKeysOf(e, name)
@@ -72,7 +85,7 @@ func (s *Scope) RemoveMember(ctx context.Context, name string) error {
 			return err
 		}
 		e.Record.Detail = fmt.Sprintf("Keys revoked: %v.", revoked)
-		return e.SetMember(s.Workspace, name, nil)
+		return errors.Join(e.SetMember(s.Workspace, name, nil), e.SetPerson(s.Workspace, name, nil))
 	})
 }
 
@@ -83,5 +96,5 @@ func (s *Scope) revokeKeysOf(e *workspace.Edit, member string) (ids []string, er
 		}
 		ids = append(ids, key.ID)
 	}
-	return ids, nil
+	return ids, e.ForgetLogins(s.Workspace, func(k fleet.LoginKey) bool { return k.Owner == identity.MemberOwner(member) })
 }

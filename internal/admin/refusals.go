@@ -17,30 +17,35 @@ import (
 // If not, it records the refusal.
 func (s *Service) Authenticate(r *http.Request, role identity.Role) (*identity.Caller, error) {
 	c, err := s.Registry.Keys.Authenticate(r, role)
-	if err == nil {
-		return c, nil
+	if err != nil {
+		s.RecordTurnedAway(r, c, err)
+		return nil, err
 	}
+	return c, nil
+}
+
+// RecordTurnedAway notes that a request failed to authenticate. The caller may be nil.
+func (s *Service) RecordTurnedAway(r *http.Request, c *identity.Caller, err error) {
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	why := fmt.Errorf("%w (from %s)", err, address)
 	if c != nil && c.Valid().Err() == nil {
-		s.recordRefusal(c, "authenticate", why)
+		s.RecordRefusal(c, "authenticate", why)
 	} else if skipped, ok := s.strangers.admit(c); ok {
 		if skipped > 0 {
 			why = fmt.Errorf("%w; %d such refusals since the last record have none of their own", why, skipped)
 		}
-		s.recordRefusal(c, "authenticate", why)
+		s.RecordRefusal(c, "authenticate", why)
 	}
-	return nil, err
 }
 
-// recordRefusal notes in the caller's own workspace that it was turned away. The
+// RecordRefusal notes in the caller's own workspace that it was turned away. The
 // caller may be nil.
-func (s *Service) recordRefusal(c *identity.Caller, action string, why error) {
+func (s *Service) RecordRefusal(c *identity.Caller, action string, why error) {
 	record := audit.Record{Action: action, Decision: "deny", Outcome: audit.Refused, Detail: why.Error()}
 	if c != nil {
 		record.Workspace, record.Caller, record.Key = c.Workspace, c.Holder(), c.ID
 		// The key of a deleted workspace is no business of one that has taken its name.
-		if w := s.Registry.Get(c.Workspace); w == nil || c.Created.Before(w.Created) {
+		if w := s.Registry.Get(c.Workspace); w == nil || !c.Created.IsZero() && c.Created.Before(w.Created) {
 			record.Workspace, record.Target = "", c.Workspace
 		}
 	}

@@ -41,7 +41,7 @@ type Servers struct {
 
 // Servers returns the workspace's.
 func (s *Scope) Servers(ctx context.Context) Servers {
-	s.Gateway.Fleet.Settle(ctx)
+	s.Gateway.Fleet.Settle(ctx, "")
 	all := Servers{Servers: []Server{}}
 	if isRoot(s.caller) { // the file is about other workspaces too
 		all.ConfigError = s.ConfigError()

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
@@ -28,12 +29,13 @@ type ServerRequest struct {
 	Headers map[string]string `json:"headers,omitempty" doc:"Sent with each request. Their values are never returned."`
 	Changes string            `json:"changes,omitempty" enum:"review,accept" doc:"Whether its later changes wait for review. The default is review."`
 	Limit   limit.Limit       `json:"limit,omitzero"`
+	OAuth   oauth.Settings    `json:"oauth,omitzero" doc:"Only for what cannot be discovered. Its secrets are never returned."`
 }
 
 // AddServer probes a server and adds it. One that fails is added all the same,
 // and its status says why, unless its host is blocked.
 func (s *Scope) AddServer(ctx context.Context, req ServerRequest) (ServerDetails, error) {
-	added := config.Added{ID: identity.NewID(), URL: strings.TrimSpace(req.URL), Headers: req.Headers, Changes: req.Changes, Limit: req.Limit}
+	added := config.Added{ID: identity.NewID(), URL: strings.TrimSpace(req.URL), Headers: req.Headers, Changes: req.Changes, Limit: req.Limit, OAuth: req.OAuth}
 	if err := cmp.Or(invalid.Within("name", config.CheckName(req.Name)), added.Check()); err != nil {
 		return ServerDetails{}, err
 	}
@@ -47,11 +49,12 @@ func (s *Scope) AddServer(ctx context.Context, req ServerRequest) (ServerDetails
 
 // A ServerUpdate changes the fields that it gives.
 type ServerUpdate struct {
-	URL      *string           `json:"url,omitempty" doc:"Another origin discards the stored headers, and the pins."`
+	URL      *string           `json:"url,omitempty" doc:"Another origin discards the stored headers, OAuth settings, accounts and pins."`
 	Headers  map[string]string `json:"headers,omitzero" doc:"Replaces all of them."`
 	Disabled *bool             `json:"disabled,omitempty"`
 	Changes  string            `json:"changes,omitempty" enum:"review,accept"`
 	Limit    *limit.Limit      `json:"limit,omitempty"`
+	OAuth    *oauth.Settings   `json:"oauth,omitempty" doc:"Replaces all of them."`
 }
 
 // UpdateServer changes an added server.
@@ -64,13 +67,14 @@ func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (
 	if u.URL != nil {
 		// Or whoever may edit a server could have its credentials sent anywhere.
 		if after.URL = strings.TrimSpace(*u.URL); origin(after) != origin(before) {
-			after.ID, after.Headers = identity.NewID(), nil
+			after.ID, after.Headers, after.OAuth = identity.NewID(), nil, oauth.Settings{}
 		}
 	}
 	if u.Headers != nil {
 		after.Headers = u.Headers
 	}
 	after.Disabled, after.Limit = *cmp.Or(u.Disabled, &before.Disabled), *cmp.Or(u.Limit, &before.Limit)
+	after.OAuth = *cmp.Or(u.OAuth, &after.OAuth)
 	after.Changes = cmp.Or(u.Changes, before.Changes)
 	if err := after.Check(); err != nil {
 		return ServerDetails{}, err
@@ -93,7 +97,10 @@ func describeAdded(a config.Added) string {
 		Changes  string      `json:"changes"`
 		Disabled bool        `json:"disabled"`
 		Limit    limit.Limit `json:"limit"`
-	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit})
+		Grant    string      `json:"oauth_grant"`
+		Client   string      `json:"oauth_client_id"`
+		Shared   bool        `json:"oauth_shared"`
+	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit, a.OAuth.Grant, a.OAuth.ClientID, a.OAuth.Shared})
 }
 
 func addedServer(d *workspace.Definition, name string) (config.Added, error) {
@@ -133,7 +140,7 @@ func (s *Scope) saveServer(ctx context.Context, action, name string, a config.Ad
 	if err != nil {
 		return ServerDetails{}, err
 	}
-	if server := s.Gateway.Fleet.Server(name); server != nil && failed == nil {
+	if server := s.Gateway.Fleet.Server(name); server != nil && (failed == nil || failed.Reason == failure.AuthRequired) {
 		_ = server.Ready(ctx) // whose error is in the status
 	}
 	details, err := s.Server(ctx, name)

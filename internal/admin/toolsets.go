@@ -27,7 +27,7 @@ type NamedToolset struct {
 
 // Toolsets returns the workspace's, in order of name.
 func (s *Scope) Toolsets(ctx context.Context) []NamedToolset {
-	s.Gateway.Fleet.Settle(ctx)
+	s.Gateway.Fleet.Settle(ctx, "")
 	d, all := s.Definition(), []NamedToolset{}
 	toolsets := d.Toolsets()
 	for _, name := range slices.Sorted(maps.Keys(toolsets)) {

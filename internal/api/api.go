@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
@@ -38,6 +40,7 @@ func Handler(open context.Context, service *admin.Service, log *slog.Logger) htt
 	routes := sync.OnceValue(func() http.Handler {
 		config := huma.DefaultConfig(version.Name, version.String())
 		config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = Prefix+"/openapi", "", "", nil
+		config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 		config.RejectUnknownQueryParameters = true // or a mistyped filter would match everything
 		config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
 		config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer", Description: "An administrator's key."}}
@@ -165,3 +168,10 @@ type (
 )
 
 func answer[T any](value T, err error) (*body[T], error) { return &body[T]{value}, err }
+
+func schemaName(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[oauth.Settings]() || t == reflect.TypeFor[*oauth.Settings]() {
+		return "OAuth" // and not that of a workspace's settings
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}

@@ -32,6 +32,10 @@ type (
 	Members struct {
 		Members []admin.NamedMember `json:"members"`
 	}
+	// Accounts answers GET /accounts.
+	Accounts struct {
+		Accounts []admin.Account `json:"accounts"`
+	}
 	// Toolsets answers GET /toolsets.
 	Toolsets struct {
 		Toolsets []admin.NamedToolset `json:"toolsets"`
@@ -165,6 +169,15 @@ func (s *server) accessRoutes() {
 	register(s, scope, do("DELETE /members/{name}", "member.remove", "Remove a member, and revoke their keys"),
 		func(ctx context.Context, w *admin.Scope, in *named) (*none, error) {
 			return nil, w.RemoveMember(ctx, in.Name)
+		})
+
+	register(s, scope, get("/accounts", "account.list", "List the accounts that are connected on servers"),
+		func(_ context.Context, w *admin.Scope, _ *none) (*body[Accounts], error) {
+			return answer(Accounts{w.Accounts()}, nil)
+		})
+	register(s, scope, do("DELETE /accounts/{id}", "account.disconnect", "Disconnect an account"),
+		func(ctx context.Context, w *admin.Scope, in *byID) (*none, error) {
+			return nil, w.RemoveAccount(ctx, in.ID)
 		})
 
 	register(s, scope, get("/toolsets", "toolset.list", "List the toolsets"),

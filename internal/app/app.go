@@ -17,7 +17,9 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/signin"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 )
@@ -30,8 +32,12 @@ type Options struct {
 	// Local means that the only client is the user who wrote the file. So only the
 	// default workspace runs, and the client's roots may reach every command.
 	Local bool
-	Data  string
-	Log   *slog.Logger
+	// Only, unless "", is the one server to run.
+	Only string
+	// NoAuth opens /mcp to whoever reaches it, as the local user.
+	NoAuth bool
+	Data   string
+	Log    *slog.Logger
 }
 
 // An App is a gateway.
@@ -41,6 +47,7 @@ type App struct {
 
 	opts        Options
 	endpoint    *endpoint.Endpoint
+	signIn      *signin.Service // nil if the gateway has no URL
 	gate        atomic.Pointer[endpoint.Gate]
 	configError atomic.Pointer[string]
 	stop        context.CancelFunc
@@ -64,10 +71,18 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 		return nil, nil, err
 	}
 	a, records := &App{opts: opts, stop: func() {}}, audit.Open(s, opts.Log)
-	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log); err != nil {
+	a.Admin = &admin.Service{ConfigError: a.ConfigError}
+	var link gateway.LinkFunc
+	if urls := opts.Config.Self; len(urls) > 0 {
+		a.signIn = &signin.Service{Base: urls[len(urls)-1], Open: opts.NoAuth || opts.Local, Admin: a.Admin, Log: opts.Log}
+		link = a.signIn.Link
+	}
+	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log, link); err != nil {
 		return nil, nil, errors.Join(err, records.Close(), s.Close())
 	}
-	a.Admin = &admin.Service{Registry: a.Registry, ConfigError: a.ConfigError}
+	if a.Admin.Registry = a.Registry; a.signIn != nil {
+		a.Registry.Keys.Tokens = a.signIn.Identify
+	}
 	a.endpoint = endpoint.New(s, opts.Log)
 	return a, cfg, nil
 }
@@ -75,7 +90,7 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 // Start starts the servers in the background, and follows the file's edits.
 func (a *App) Start(ctx context.Context, cfg *config.Config) error {
 	serves := func(workspace string) bool { return !a.opts.Local || workspace == identity.DefaultWorkspace }
-	if err := a.Registry.Start(ctx, a.adapt(cfg), serves); err != nil {
+	if err := a.Registry.Start(ctx, a.adapt(cfg), serves, a.opts.Only); err != nil {
 		return err
 	}
 	a.configure(cfg)
@@ -119,7 +134,9 @@ func (a *App) configure(cfg *config.Config) {
 		a.opts.Log.Info(sentence)
 	}
 	a.gate.Store(endpoint.NewGate(a.opts.Config.Self, cfg.AllowedHosts, cfg.AllowedOrigins))
-	a.endpoint.SetMaxMessageSize(cfg.MaxMessageSize)
+	if a.endpoint.SetMaxMessageSize(cfg.MaxMessageSize); a.signIn != nil {
+		a.signIn.Configure(cfg)
+	}
 }
 
 // ConfigError says why the file's latest edit was not applied, or is "".
@@ -143,7 +160,9 @@ func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error
 func (a *App) Close() error {
 	a.stop()
 	a.watching.Wait()
-	a.endpoint.Close()
+	if a.endpoint.Close(); a.signIn != nil {
+		a.signIn.Close()
+	}
 	a.Registry.Close()
 	return errors.Join(a.Registry.Audit.Close(), a.Registry.Store.Close())
 }

@@ -21,20 +21,20 @@ import (
 // drainTimeout is how long calls in flight get to finish at shutdown.
 const drainTimeout = 20 * time.Second
 
-// handler serves every HTTP path. With noAuth, /mcp needs no key. The API's
-// endless streams end with open.
-func (a *App) handler(open context.Context, noAuth bool) http.Handler {
+// handler serves every HTTP path. The API's endless streams end with open.
+func (a *App) handler(open context.Context) http.Handler {
 	anyone := identity.Builtin("no-auth", identity.Client)
 	mcp := a.endpoint.Handler(func(r *http.Request) (guest gateway.Guest, err error) {
 		caller := anyone
-		if !noAuth {
+		if !a.opts.NoAuth {
 			if caller, err = a.Admin.Authenticate(r, identity.Client); err != nil {
 				return guest, err
 			}
 		}
 		return a.Registry.Guest(caller)
-	})
+	}, a.signIn.Challenge)
 	mux := http.NewServeMux()
+	a.signIn.Register(mux)
 	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		mux.Handle(path, mcp)
 	}
@@ -58,9 +58,9 @@ func (a *App) handler(open context.Context, noAuth bool) http.Handler {
 }
 
 // Serve answers on a listener until ctx ends, then lets calls in flight finish.
-func (a *App) Serve(ctx context.Context, listener net.Listener, noAuth bool) error {
+func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler:        a.handler(ctx, noAuth),
+		Handler:        a.handler(ctx),
 		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
 		IdleTimeout:    10 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
@@ -97,4 +97,20 @@ func shutDown(ctx context.Context, server *http.Server, limit time.Duration) boo
 // ServeAPI answers only the API, of an app that was not started, until the listener is closed.
 func (a *App) ServeAPI(ctx context.Context, listener net.Listener) {
 	_ = (&http.Server{Handler: api.Handler(ctx, a.Admin, a.opts.Log), ReadTimeout: 15 * time.Second}).Serve(listener)
+}
+
+// ServeLogins answers only the pages on which the local user connects accounts, until it is stopped.
+func (a *App) ServeLogins(listener net.Listener) (stop func()) {
+	mux := http.NewServeMux()
+	a.signIn.RegisterAccounts(mux)
+	server := &http.Server{ReadTimeout: 15 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if a.gate.Load().Admit(w, r) {
+			mux.ServeHTTP(w, r)
+		}
+	})}
+	go server.Serve(listener) //nolint:errcheck // it ends when it is stopped
+	return func() {
+		shutDown(context.Background(), server, time.Second) // so that the browser gets its last page
+		server.Close()
+	}
 }

@@ -128,12 +128,16 @@ func (s *Snapshot) digest(kind wire.Kind) (sum uint64) {
 	return sum
 }
 
-// Join is the function Join over all listings, done once for each kind and
-// view. For one kind, first must always be the same.
+// Join is the function Join over all listings, done once for each kind and view.
+// Two firsts of one length must be the same.
 func (s *Snapshot) Join(kind wire.Kind, view View, first wire.Value) wire.Value {
-	done, ok := s.joined.Load(rendering{kind, view})
+	key := struct {
+		rendering
+		first int
+	}{rendering{kind, view}, len(first)}
+	done, ok := s.joined.Load(key)
 	if !ok {
-		done, _ = s.joined.LoadOrStore(rendering{kind, view}, Join(kind, view, first, s.Listings...))
+		done, _ = s.joined.LoadOrStore(key, Join(kind, view, first, s.Listings...))
 	}
 	return done.(wire.Value)
 }

@@ -65,7 +65,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand())
 	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), membersCommand(), keysCommand(),
-		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand())
+		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand(),
+		loginCommand(), logoutCommand(), accountsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

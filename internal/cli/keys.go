@@ -32,12 +32,12 @@ func keysCommand() *cobra.Command {
 
 	list := manage("list", "List the keys that have not been revoked", func(r *remote, _ []string) error {
 		return show(r, http.MethodGet, r.owner("{ws}/keys"), nil, func(all api.Keys) error {
-			return printTable(r.cmd, "key", all.Keys, "ID NAME ROLE MEMBER GROUPS TOOLSET CREATED EXPIRES", func(k identity.Key) []string {
+			return printTable(r.cmd, "key", all.Keys, "ID NAME ROLE CLIENT MEMBER GROUPS TOOLSET CREATED EXPIRES", func(k identity.Key) []string {
 				expires := when(k.Expires)
 				if k.Expired() {
 					expires = "expired"
 				}
-				return []string{k.ID, k.Name, string(k.Role), k.Member, commas(k.Groups), k.Toolset, when(k.Created), expires}
+				return []string{k.ID, k.Name, string(k.Role), k.Client, k.Member, commas(k.Groups), k.Toolset, when(k.Created), expires}
 			})
 		})
 	})

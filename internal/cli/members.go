@@ -51,6 +51,10 @@ func keepUnless[T any](cmd *cobra.Command, flag string, value *T, old T) {
 
 func (r *remote) printMembers(all api.Members) error {
 	return printTable(r.cmd, "member", all.Members, "MEMBER ROLE GROUPS TOOLSET FROM", func(m admin.NamedMember) []string {
-		return []string{m.Name, m.Role, commas(m.Groups), m.Toolset, source(m.Declared)}
+		from := source(m.Declared)
+		if m.Mapped {
+			from = "provider"
+		}
+		return []string{m.Name, m.Role, commas(slices.Concat(m.Groups, m.ProviderGroups)), m.Toolset, from}
 	})
 }

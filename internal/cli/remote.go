@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,12 +36,19 @@ type remote struct {
 	json      bool
 
 	address
-	client *http.Client // nil until it is connected
-	close  func()
+	client   *http.Client // nil until it is connected
+	prefix   string       // of the paths
+	cleanups []func()
+}
+
+func (r *remote) close() {
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		cleanup()
+	}
 }
 
 func newRemote(cmd *cobra.Command) *remote {
-	r := &remote{cmd: cmd, close: func() {}}
+	r := &remote{cmd: cmd, prefix: api.Prefix}
 	r.workspace, r.json = r.flag("workspace"), r.flag("json") == "true"
 	return r
 }
@@ -51,7 +59,11 @@ func (r *remote) connect() (err error) {
 	if r.address, err = r.locate(); err != nil {
 		return err
 	}
-	base, err := egress.ParseURL(r.URL)
+	return r.dial()
+}
+
+func (r *remote) dial() error {
+	base, err := egress.ParseURL(strings.TrimSuffix(strings.TrimRight(r.URL, "/"), "/mcp"))
 	if err != nil {
 		return fmt.Errorf("--url: %w", err)
 	}
@@ -60,17 +72,13 @@ func (r *remote) connect() (err error) {
 		return fmt.Errorf("--url: %w", err)
 	}
 	r.URL, r.client = base.String(), egress.Guard{Allow: []egress.Allow{allow}}.Client()
-	closeRest := r.close
-	r.close = func() {
-		r.client.CloseIdleConnections()
-		closeRest()
-	}
+	r.cleanups = append(r.cleanups, r.client.CloseIdleConnections)
 	return nil
 }
 
 func (r *remote) locate() (a address, err error) {
 	if base := r.flag("url"); base != "" {
-		a = address{strings.TrimSuffix(strings.TrimRight(base, "/"), "/mcp"), strings.TrimSpace(os.Getenv(adminKeyVariable))}
+		a = address{base, strings.TrimSpace(os.Getenv(adminKeyVariable))}
 		if a.Key == "" {
 			return a, fmt.Errorf("--url needs an administrator's key in %s", adminKeyVariable)
 		}
@@ -97,10 +105,7 @@ func (r *remote) openStore(data string) (a address, err error) {
 		return a, errors.Join(err, gw.Close())
 	}
 	go gw.ServeAPI(r.cmd.Context(), listener)
-	r.close = func() {
-		listener.Close()
-		gw.Close()
-	}
+	r.cleanups = append(r.cleanups, func() { gw.Close() }, func() { listener.Close() })
 	return localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys), nil
 }
 
@@ -149,11 +154,13 @@ func (r *remote) open(ctx context.Context, method, path string, body any) (*http
 		}
 		content = bytes.NewReader(encoded)
 	}
-	req, err := http.NewRequestWithContext(ctx, method, r.URL+api.Prefix+path, content)
+	req, err := http.NewRequestWithContext(ctx, method, r.URL+r.prefix+path, content)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+r.Key)
+	if r.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+r.Key)
+	}
 	resp, err := r.client.Do(req)
 	if f := failure.Classify(err); f != nil {
 		return nil, fmt.Errorf("no gateway answers at %s://%s: %s", req.URL.Scheme, req.URL.Host, f.Detail)
@@ -163,7 +170,8 @@ func (r *remote) open(ctx context.Context, method, path string, body any) (*http
 	defer resp.Body.Close()
 	var p api.Problem
 	if resp.Header.Get("Content-Type") == p.ContentType("") && json.NewDecoder(resp.Body).Decode(&p) == nil {
-		return nil, errors.New(oneLine(p.Detail))
+		p.Detail = oneLine(p.Detail)
+		return nil, &p
 	}
 	return nil, fmt.Errorf("the gateway refused: %s", failure.Classify(failure.FromResponse(resp)).Detail)
 }

@@ -81,7 +81,7 @@ func listen(address string, loopbackOnly bool) (net.Listener, error) {
 		return nil, usagef("--listen: %w", err)
 	}
 	if loopbackOnly && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--no-auth needs a loopback address, and %s is open to the network", address)
+		return nil, fmt.Errorf("this needs a loopback address, since it asks for no key, and %s is open to the network", address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
@@ -127,7 +127,7 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 
 	gw, cfg, err := app.Open(cmd.Context(), app.Options{
 		Config: config.Source{Path: f.config, Self: urls}, ConfigOptional: !cmd.Flags().Changed("config"),
-		Data: f.data, Log: newLog(cmd),
+		NoAuth: f.noAuth, Data: f.data, Log: newLog(cmd),
 	})
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	if err := gw.Start(cmd.Context(), cfg); err != nil {
 		return err
 	}
-	return gw.Serve(cmd.Context(), listener, f.noAuth)
+	return gw.Serve(cmd.Context(), listener)
 }
 
 // welcome issues and prints the keys that a first run needs.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 // Limits on an added server.
@@ -29,6 +30,7 @@ type Added struct {
 	Disabled bool              `json:"disabled,omitempty"`
 	Changes  string            `json:"changes,omitempty"`
 	Limit    limit.Limit       `json:"limit,omitzero"`
+	OAuth    oauth.Settings    `json:"oauth,omitzero"`
 }
 
 // reservedHeaders belong to HTTP or to the transport.
@@ -42,6 +44,8 @@ func (a Added) Check() error {
 	switch {
 	case len(a.URL) > maxValueBytes:
 		return invalid.Field("url", "it is longer than %d bytes", maxValueBytes)
+	case a.OAuth.SubjectTokenFile != "":
+		return invalid.Field("oauth.subject_token_file", "only the config file can name a file")
 	case len(a.Headers) > maxHeaders:
 		return invalid.Field("headers", "there can be at most %d", maxHeaders)
 	}
@@ -67,6 +71,7 @@ func (a Added) Check() error {
 	}
 	return cmp.Or(
 		invalid.Within("url", checkURL(strings.TrimSpace(a.URL))),
+		checkOAuth(a.OAuth, seen["Authorization"]),
 		invalid.Within("changes", checkChanges(a.Changes)),
 		invalid.Within("limit", a.Limit.Check()))
 }
@@ -75,7 +80,7 @@ func (a Added) Check() error {
 func (a Added) Server(name string) Server {
 	e := entry{
 		name: name, URL: literal(a.URL), Headers: map[string]template{},
-		Disabled: a.Disabled, Changes: cmp.Or(a.Changes, reviewChanges), Limit: a.Limit,
+		Disabled: a.Disabled, Changes: cmp.Or(a.Changes, reviewChanges), Limit: a.Limit, OAuth: a.OAuth,
 	}
 	for header, value := range a.Headers {
 		e.Headers[http.CanonicalHeaderKey(header)] = literal(value)

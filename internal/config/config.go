@@ -28,6 +28,7 @@ type Config struct {
 	// points at this gateway.
 	Skipped []string
 	Egress  Egress
+	SignIn  SignIn
 	// AllowedOrigins are browser origins, as scheme://host[:port] in lower
 	// case and without a default port.
 	AllowedOrigins []string

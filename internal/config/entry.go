@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 // An entry is one server as its file describes it, in the one spelling that
@@ -37,6 +38,9 @@ type entry struct {
 	Exclude      toolList      `yaml:"excludeTools,omitempty,flow"`
 	Changes      string        `yaml:"changes,omitempty"`
 	Limit        limit.Limit   `yaml:"limit,omitempty"`
+
+	OAuth       oauth.Settings      `yaml:"oauth,omitempty"`
+	oauthValues map[string]template // by key
 }
 
 type toolList []string
@@ -46,14 +50,14 @@ func (l toolList) IsZero() bool { return l == nil }
 
 var entryKeys = []string{
 	"url", "headers", "type", "command", "args", "env", "envFile", "cwd", "shared", "roots",
-	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools", "changes", "limit",
+	"disabled", "timeout", "start_timeout", "includeTools", "excludeTools", "changes", "limit", "oauth",
 	// Clients' spellings of the same.
 	"httpUrl", "serverUrl", "transport", "transportType", "enabled", "tools",
 	"http_headers", "env_http_headers", "bearer_token_env_var", "env_vars",
 	"enabled_tools", "disabled_tools", "disabledTools",
 	// Clients' own settings, accepted so that a pasted block loads.
 	"alwaysAllow", "autoApprove", "trust", "name", "description", "icon", "source",
-	"dev", "gallery", "version", "required", "oauth", "auth", "authProviderType", "scopes",
+	"dev", "gallery", "version", "required", "auth", "authProviderType", "scopes",
 	"startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
 }
 
@@ -98,6 +102,7 @@ func (f *file) entry(n *node) entry {
 	if e.URL != nil {
 		r.finishURL(&e, cmp.Or(url, n.get("args")))
 	}
+	r.readOAuth(&e, n.get("oauth"))
 	e.fault = r.err
 	return e
 }

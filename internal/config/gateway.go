@@ -11,7 +11,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/egress"
 )
 
-var settingKeys = append([]string{"egress", "allowed_origins", "allowed_hosts", "workspaces"}, workspaceKeys...)
+var settingKeys = append([]string{"egress", "allowed_origins", "allowed_hosts", "workspaces", "sign_in"}, workspaceKeys...)
 
 // settings reads what concerns the whole gateway.
 func (f *file) settings() (*Config, error) {
@@ -26,6 +26,9 @@ func (f *file) settings() (*Config, error) {
 	}
 	for _, item := range r.scalars(f.root.get("allowed_hosts")) {
 		cfg.AllowedHosts = append(cfg.AllowedHosts, r.host(item))
+	}
+	if f.ours {
+		cfg.SignIn = r.signIn(f.root.get("sign_in"))
 	}
 	limits := f.root.get("limits")
 	r.known(limits, "max_message_size", "workspace", "key", "server")

@@ -49,6 +49,7 @@ func (f *file) resolve(e entry) resolved {
 	s.Credentials = secrets(x.credentials).sorted()
 	s.Limit, s.AcceptChanges = e.Limit, e.Changes == acceptChanges || e.Changes == "" && s.isLocal()
 	s.Secrets = append(x.secrets, s.Credentials...).sorted()
+	x.resolveOAuth(&s, e)
 	if err := cmp.Or(e.fault, x.problem()); err != nil {
 		s.Header, s.Args, s.Env, s.Dir = nil, nil, nil, "" // nothing half expanded gets out
 		if !s.Disabled {

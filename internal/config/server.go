@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
 
@@ -27,6 +28,7 @@ type Server struct {
 
 	URL    string
 	Header http.Header
+	OAuth  oauth.Settings
 	// Transport is "sse" if the entry says so, else empty. It is only a hint.
 	Transport string
 

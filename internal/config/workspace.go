@@ -120,6 +120,7 @@ var governanceFields = map[string][]string{
 	"toolsets":   {"servers", "tools", "prompts", "resources", "read_only"},
 	"rules":      {"action", "when"},
 	"limits":     {"workspace", "key", "server"},
+	"sign_in":    {"provider", "clients", "workloads"},
 	"audit":      {"arguments", "retention"},
 	"approvals":  {"wait", "expire", "webhook"},
 }

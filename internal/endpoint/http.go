@@ -28,12 +28,12 @@ type visit struct {
 }
 
 // Handler serves Streamable HTTP: all servers, or the one in the path value "server".
-func (e *Endpoint) Handler(authenticate Authenticator) http.Handler {
+func (e *Endpoint) Handler(authenticate Authenticator, challenge func(*http.Request) string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := visit{Endpoint: e, w: w, r: r, server: r.PathValue("server")}
 		var err error
 		if v.guest, err = authenticate(r); err != nil {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="mcp-gateway"`)
+			w.Header().Set("WWW-Authenticate", challenge(r))
 			v.answer(http.StatusUnauthorized, "%v", err)
 			return
 		}
@@ -77,8 +77,9 @@ func (v *visit) refuseBody(status int, format string, args ...any) {
 
 // holdsKey reports whether a message repeats the key that it was sent with.
 func (v *visit) holdsKey(message []byte) bool {
-	// What follows "mcpg" begins with a rare byte, which makes the search fast.
-	_, secret, _ := strings.Cut(v.header("Authorization"), "mcpg")
+	// What follows a key's "mcpg" begins with a rare byte, which makes the search fast.
+	_, secret, _ := strings.Cut(v.header("Authorization"), " ")
+	secret = strings.TrimLeft(secret, " mcpga")
 	return len(secret) > 20 && bytes.Contains(message, []byte(secret))
 }
 

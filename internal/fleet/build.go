@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/inspect"
 	"github.com/mcpgateway/mcp-gateway/internal/review"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -18,10 +20,11 @@ import (
 // the pins cannot be used, it lists nothing that needs them and reports false.
 func (s *Server) build(offer catalog.Offer, caller string) (l *catalog.Listing, screened bool) {
 	shown, waiting, err := s.fleet.pins.Screen(s.current, review.Subject{
-		Server: s.Name, Address: s.Address(), Accept: s.config.AcceptChanges, Caller: caller,
+		Server: s.Name, Address: s.Address(), Accept: s.config.AcceptChanges, Caller: cmp.Or(caller, s.owner),
 	}, s.clean(offer))
 	if err == nil {
 		s.waiting.Store(int64(waiting))
+		cmp.Or(s.common, s).waiting.Store(int64(waiting))
 	} else {
 		if s.current.Err() == nil {
 			s.fleet.log.Error("cannot check the server's definitions against its pins", "server", s.Name, "error", err)
@@ -38,27 +41,34 @@ func (s *Server) clean(offer catalog.Offer) catalog.Offer {
 		cleaned := make([]json.RawMessage, 0, len(definitions))
 		for _, definition := range definitions {
 			if wire.Kind(kind) != wire.Tools || s.config.Offers(wire.Members(definition).Text("name")) {
-				cleaned = append(cleaned, s.credentials.Value(definition))
+				cleaned = append(cleaned, s.credentials.Value(s.tokens().Value(definition)))
 			}
 		}
 		offer.Lists[kind] = cleaned
 	}
 	info := &offer.Info
-	info.Instructions = s.credentials.Text(info.Instructions)
-	info.Server, info.Capabilities = s.credentials.Value(info.Server), s.credentials.Value(info.Capabilities)
+	for _, m := range []*inspect.Masker{s.credentials, s.tokens()} {
+		info.Instructions, info.Server, info.Capabilities = m.Text(info.Instructions), m.Value(info.Server), m.Value(info.Capabilities)
+	}
 	return offer
 }
 
 // Address identifies who is behind the server's name: an origin, or a command.
 // What was approved for one address says nothing about another.
-func (s *Server) Address() string {
-	t := s.target
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", cmp.Or(t.Origin(), t.Command), t.Args, s.config.AddedAs)))
+func (s *Server) Address() string { return s.address }
+
+func addressOf(entry config.Server) string {
+	t := targetOf(entry)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", cmp.Or(t.Origin(), t.Command), t.Args, entry.AddedAs)))
 }
 
 // Rebuild makes the server's listings anew, after its changes have been approved.
 // If the store fails, the next check does it.
 func (s *Server) Rebuild() {
+	s.waiting.Store(0) // in case it has no list of its own to count in
+	for _, personal := range s.fleet.runningFor(s) {
+		personal.Rebuild()
+	}
 	s.building.Lock()
 	defer s.building.Unlock()
 	if l := s.listing.Load(); l != nil {

@@ -35,6 +35,7 @@ type Fleet struct {
 	servers  atomic.Pointer[map[string]*Server]
 	watchers watchers
 	owned    ownListings
+	personal personalServers
 
 	applying sync.Mutex // also held to change the catalog, which only a current server may
 	config   *config.Config
@@ -49,20 +50,26 @@ func New(workspace string, s *store.Store, pins *review.Pins, log *slog.Logger) 
 	f := &Fleet{workspace: workspace, store: s, pins: pins, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.servers.Store(&map[string]*Server{})
+	f.personal.all = map[LoginKey]*Server{}
+	f.personal.logins.Store(newLogins(nil))
 	return f
 }
 
-// Apply makes the fleet match a configuration, without waiting for any server.
-// An unchanged server is not touched, and a replaced one first finishes its calls.
-func (f *Fleet) Apply(cfg *config.Config) {
+// Apply makes the fleet match a configuration and the logins, without waiting for
+// any server. An unchanged server is not touched, and a replaced one first
+// finishes its calls.
+func (f *Fleet) Apply(cfg *config.Config, all map[LoginKey]Login) {
 	f.applying.Lock()
 	defer f.applying.Unlock()
+	before := f.personal.logins.Swap(newLogins(all))
+	defer close(before.changed)
+	defer f.followLogins(before.all, all)
 	old, next := *f.servers.Load(), map[string]*Server{}
 	sameEgress := cfg.Egress.Equal(f.config.Egress)
 	for _, entry := range cfg.Servers {
 		s := old[entry.Name]
-		if s == nil || !reflect.DeepEqual(s.config, entry) || cfg.MaxMessageSize != f.config.MaxMessageSize || entry.URL != "" && !sameEgress {
-			s = f.newServer(entry, cfg)
+		if s == nil || !reflect.DeepEqual(s.config, entry) || cfg.MaxMessageSize != f.config.MaxMessageSize || entry.URL != "" && !sameEgress || s.loginChanged() {
+			s = f.newServer(entry, cfg, nil, "")
 			s.succeed(old[entry.Name])
 		}
 		next[entry.Name] = s
@@ -93,7 +100,9 @@ func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	defer f.applying.Unlock()
 	s.mu.Lock() // so that no slot compares its own lists with these meanwhile
 	defer s.mu.Unlock()
-	if s.listing.Store(l); f.Server(s.Name) == s {
+	if before := s.listing.Swap(l); s.common != nil {
+		s.announce(before, l)
+	} else if f.Server(s.Name) == s {
 		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), l, func(c *Client) bool { return f.owned.at(c, s) == nil })
 	}
 	for _, sl := range s.slots {
@@ -122,13 +131,21 @@ func (f *Fleet) Servers() []*Server {
 	return slices.SortedFunc(maps.Values(*f.servers.Load()), byName)
 }
 
-// Failing returns the servers that do not work, in order of name.
-func (f *Fleet) Failing() []*Server { return f.members(f.failing) }
+// ServersFor returns them as they serve a caller.
+func (f *Fleet) ServersFor(caller string) []*Server {
+	return f.personalised(caller, f.Servers(), func(*Server) bool { return true })
+}
 
-// Settle gives the servers that have just been started a moment to answer. The
-// moment runs from their start, so one that hangs delays only the first requests.
-func (f *Fleet) Settle(ctx context.Context) {
-	for _, s := range f.members(f.starting) {
+// Failing returns the servers that do not work for a caller, in order of name.
+func (f *Fleet) Failing(caller string) []*Server {
+	return f.personalised(caller, f.members(f.failing), func(s *Server) bool { return s.health.Load().state.fails() })
+}
+
+// Settle gives the servers that have just been started, for everyone or for the
+// caller, a moment to answer. The moment runs from their start, so one that hangs
+// delays only the first requests.
+func (f *Fleet) Settle(ctx context.Context, caller string) {
+	for _, s := range append(f.members(f.starting), f.ownServers(caller)...) {
 		s.await(ctx, s.answered, time.Until(s.settleBy))
 	}
 }
@@ -149,10 +166,10 @@ func (f *Fleet) track(s *Server, state State) {
 	delete(f.starting, s)
 	delete(f.failing, s)
 	switch {
-	case s.current.Err() != nil:
+	case s.current.Err() != nil || s.common != nil:
 	case state == Starting:
 		f.starting[s] = true
-	case state == Failing || state == Misconfigured:
+	case state.fails():
 		f.failing[s] = true
 	}
 }

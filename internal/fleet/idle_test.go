@@ -36,7 +36,7 @@ func bare(t *testing.T, entry mcptest.Entry) *fleet.Server {
 	})
 	timeout, _ := time.ParseDuration(entry.Timeout) // zero is the default
 	cfg.Servers = []config.Server{{Name: "s", URL: entry.URL, Command: entry.Command, Env: entry.Env, Timeout: timeout, StartTimeout: time.Minute, AcceptChanges: true}}
-	f.Apply(cfg)
+	f.Apply(cfg, nil)
 	if err := f.Server("s").Ready(t.Context()); err != nil {
 		t.Fatal(err)
 	}

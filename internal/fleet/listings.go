@@ -108,7 +108,13 @@ func (sl *slot) show(own *catalog.Listing) {
 
 // Snapshot returns every server's listing as a client sees it.
 func (f *Fleet) Snapshot(c *Client) *catalog.Snapshot {
-	return f.catalog.Snapshot().With(f.owned.of(c))
+	own := f.owned.of(c)
+	for _, s := range f.ownServers(c.Caller) {
+		if l := s.Listing(c); l != nil {
+			own = append(own, l)
+		}
+	}
+	return f.catalog.Snapshot().With(own)
 }
 
 // Route returns the server that lists an exposed name to everyone, or "".

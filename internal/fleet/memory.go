@@ -30,6 +30,9 @@ func (s *Server) fingerprint() string {
 	if s.fleet.workspace != identity.DefaultWorkspace || s.config.AddedAs != "" {
 		text = fmt.Appendf(text, " %q %q", s.fleet.workspace, s.config.AddedAs)
 	}
+	if s.owner != "" {
+		text = fmt.Appendf(text, " for %q", s.owner)
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 

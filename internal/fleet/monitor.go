@@ -52,6 +52,10 @@ func (s *Server) rest(wait time.Duration) bool {
 			return true
 		case <-time.After(wait - rand.N(wait/5+1)):
 			asleep := s.sweep(time.Now())
+			if s.common != nil && s.unwanted(time.Now()) {
+				s.retire()
+				return false
+			}
 			if s.refreshSiblings(); !asleep {
 				return true
 			}
@@ -91,7 +95,12 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
 	if err != nil {
-		f = explain(s.target, err)
+		var needsLogin bool
+		if f, needsLogin = s.diagnose(err); needsLogin {
+			f.MayHaveRun = false
+			s.report(&health{state: NeedsLogin, failure: f})
+			return maxPeriod, nil // a login replaces the server, so there is no hurry
+		}
 		f.MayHaveRun = false                 // only lists were asked for
 		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
 		if answered && primary.adopted.Load() && primary.conn.Connected() && s.listing.Load() != nil {
@@ -104,7 +113,9 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		s.report(&health{state: Failing, failure: f, callable: (answered || busy) && primary.conn.Connected()})
 		return 0, f
 	}
-	s.accept(offer)
+	if s.accept(offer); s.common != nil {
+		ttl = maxPeriod // there is one for each person
+	}
 	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
 }
 

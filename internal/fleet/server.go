@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/inspect"
@@ -26,7 +27,8 @@ const (
 
 // A Server is one entry of the configuration at work. An edit replaces it.
 type Server struct {
-	Name string
+	Name    string
+	address string
 
 	fleet       *Fleet
 	config      config.Server
@@ -52,6 +54,18 @@ type Server struct {
 	building sync.Mutex   // held from screening an offer until its listing is in place
 	waiting  atomic.Int64 // changes that wait for review
 
+	oauth         *account.Server  // nil unless it may use OAuth
+	account       *account.Account // whose tokens it is called with, or nil
+	login         Login            // that account's
+	askedForLogin atomic.Bool
+	transport     *http.Client // client, with that account
+
+	// A personal server stands for a common one, for one owner.
+	common     *Server
+	owner      string
+	wanted     atomic.Bool // since the monitor last looked
+	lastWanted time.Time
+
 	bereft sync.Map // each caller whose process went with the server before this one
 
 	mu     sync.Mutex
@@ -62,15 +76,20 @@ type Server struct {
 
 func byName(a, b *Server) int { return strings.Compare(a.Name, b.Name) }
 
-func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
+// newServer returns a common server, or given one, an owner's own.
+func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Server, caller string) *Server {
 	s := &Server{
-		Name: entry.Name, fleet: f, config: entry, maxSize: cfg.MaxMessageSize,
+		Name: entry.Name, address: addressOf(entry), common: common, owner: caller, fleet: f, config: entry, maxSize: cfg.MaxMessageSize,
 		target: targetOf(entry),
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
 	}
 	s.masker, s.credentials = sync.OnceValue(s.target.Masker), inspect.NewMasker(entry.Credentials)
-	s.current, s.replace = context.WithCancel(f.ctx)
+	parent := f.ctx
+	if common != nil {
+		parent = common.current
+	}
+	s.current, s.replace = context.WithCancel(parent)
 	s.health.Store(&health{state: Starting, since: time.Now()})
 	if entry.Disabled {
 		return s
@@ -80,7 +99,7 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config) *Server {
 	}
 	if entry.Problem == "" {
 		if entry.URL != "" {
-			s.client = cfg.Egress.Guard(entry).Client()
+			s.authorize(cfg.Egress.Guard(entry).Client())
 		}
 		s.primary = s.newSlot(nil, EveryCapability(s.TakesRoots()))
 	}
@@ -108,7 +127,9 @@ func (s *Server) start() {
 
 // run checks the server until it is replaced, then lets its calls finish.
 func (s *Server) run() {
-	s.monitor()
+	if s.monitor(); s.common != nil {
+		s.leave()
+	}
 	for s.busy() && s.fleet.ctx.Err() == nil {
 		select {
 		case <-s.idle:
@@ -143,8 +164,8 @@ func (s *Server) IsModern() bool { return s.primary != nil && s.primary.conn.Pro
 // Mask hides whatever may be secret in a report of trouble from the server.
 func (s *Server) Mask(text string) string { return s.masker()(text) }
 
-// Credentials masks only the server's credentials, and so suits all that it says.
-func (s *Server) Credentials() *inspect.Masker { return s.credentials }
+// Origin returns the scheme and host of a remote server.
+func (s *Server) Origin() string { return s.target.Origin() }
 
 // Config returns the server's entry, which must not be changed.
 func (s *Server) Config() *config.Server { return &s.config }
@@ -188,8 +209,8 @@ func (s *Server) Ready(ctx context.Context) error {
 		return nil
 	case Starting:
 		s.await(ctx, s.answered, s.config.StartTimeout+listTimeout)
-	case Failing:
-		if time.Since(h.checked) >= h.failure.RetryAfter {
+	case Failing, NeedsLogin:
+		if time.Since(h.checked) >= h.failure.RetryAfter && (h.state == Failing || s.account != nil) {
 			s.await(ctx, s.primary.requestRefresh(), retryWait)
 		}
 	}

@@ -54,7 +54,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 	sl.recoveries = rate.NewLimiter(rate.Every(10*time.Second), 6)
 	sl.refresh.next, sl.roots.turns = make(chan struct{}), semaphore.NewWeighted(everyTurn)
 	opts := &upstream.Options{
-		Client: s.client, Capabilities: capabilities, Stderr: s.stderr,
+		Client: s.transport, Capabilities: capabilities, Stderr: s.stderr,
 		Ask: sl.ask, Notify: sl.notified, Interrupted: sl.interrupted,
 		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.maxSize,
 	}

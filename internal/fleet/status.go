@@ -21,14 +21,17 @@ const (
 	Starting      State = "starting"
 	Healthy       State = "healthy"
 	Failing       State = "failing"
+	NeedsLogin    State = "needs_login"
 	Misconfigured State = "misconfigured"
 	Disabled      State = "disabled"
 )
 
+func (s State) fails() bool { return s == Failing || s == NeedsLogin || s == Misconfigured }
+
 // health is the outcome of the latest check.
 type health struct {
 	state        State
-	failure      *failure.Failure // if Failing
+	failure      *failure.Failure // if Failing or NeedsLogin
 	ownerFailure *failure.Failure // if Healthy, but one caller's process fails to list
 	callable     bool             // it fails to list, but a call may still work
 	since        time.Time
@@ -59,6 +62,8 @@ type Status struct {
 
 	// Stderr is the end of a command's standard error, for administrators only.
 	Stderr string `json:"stderr,omitempty"`
+	// Link, for a caller, is where they log in.
+	Link string `json:"link,omitempty"`
 }
 
 // Status returns the status that a caller may see, who is shown the given listing.
@@ -109,6 +114,8 @@ func (s *Server) status(h *health, l *catalog.Listing) Status {
 	switch {
 	case h.state == Failing:
 		st.Message = h.failure.Describe(s.Name)
+	case h.state == NeedsLogin:
+		st.Message = s.loginSentence(h.failure)
 	case h.state == Misconfigured:
 		st.Message = fmt.Sprintf("Server %q cannot start: %s.", s.Name, strings.TrimSuffix(s.config.Problem, "."))
 	case h.state == Disabled:
@@ -163,8 +170,11 @@ func (s *Server) report(h *health) {
 	level, attrs := slog.LevelInfo, []slog.Attr{slog.String("server", s.Name), slog.String("state", string(h.state))}
 	if h.state == Healthy {
 		attrs = append(attrs, slog.String("transport", string(st.Transport)), slog.String("protocol", st.Version))
-	} else if h.state != Disabled {
+	} else if h.state != Disabled && h.state != NeedsLogin {
 		level = slog.LevelWarn
+	}
+	if s.common != nil {
+		attrs = append(attrs, slog.String("account", s.login.Holder))
 	}
 	if h.failure != nil {
 		attrs = append(attrs, slog.String("reason", string(st.Reason)))
@@ -189,6 +199,9 @@ type Unavailable struct {
 	Server   string
 	Sentence string
 	Failure  *failure.Failure // nil if the server is starting, disabled or misconfigured
+
+	NeedsLogin bool
+	Link       string // to the login, once the caller is known
 }
 
 func (u *Unavailable) Error() string { return u.Sentence }
@@ -197,7 +210,7 @@ func (u *Unavailable) Error() string { return u.Sentence }
 func (s *Server) Unavailable() *Unavailable { return s.unavailable(s.health.Load()) }
 
 func (s *Server) unavailable(h *health) *Unavailable {
-	return &Unavailable{Server: s.Name, Sentence: s.status(h, nil).Message, Failure: h.failure}
+	return &Unavailable{Server: s.Name, Sentence: s.status(h, nil).Message, Failure: h.failure, NeedsLogin: h.state == NeedsLogin}
 }
 
 // noteCall keeps a call's failure for the status, and has the server checked.
@@ -210,8 +223,13 @@ func (sl *slot) noteCall(err error) error {
 		}
 		return err
 	}
-	f := explain(s.target, err)
-	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f}
+	f, needsLogin := s.diagnose(err)
+	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f, NeedsLogin: needsLogin}
+	if needsLogin {
+		if u.Sentence = s.loginSentence(f); s.account == nil {
+			return u // the server is well, and only this caller has yet to log in
+		}
+	}
 	if sl.ctx.Err() != nil {
 		return u // the gateway closed the connection, which is no fault of the server's
 	}

@@ -8,8 +8,9 @@ import (
 
 // watchers are those to be told when a list changes.
 type watchers struct {
-	mu  sync.Mutex
-	all map[*watcher]bool
+	mu      sync.Mutex
+	all     map[*watcher]bool
+	callers map[string]int
 }
 
 type watcher struct {
@@ -25,14 +26,25 @@ func (f *Fleet) Watch(c *Client, server string, changed func(before, after *cata
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if ws.all == nil {
-		ws.all = map[*watcher]bool{}
+		ws.all, ws.callers = map[*watcher]bool{}, map[string]int{}
 	}
 	ws.all[w] = true
+	ws.callers[c.Caller]++
 	return func() {
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
 		delete(ws.all, w)
+		if ws.callers[c.Caller]--; ws.callers[c.Caller] == 0 {
+			delete(ws.callers, c.Caller)
+		}
 	}
+}
+
+// has reports whether a caller is among them.
+func (ws *watchers) has(caller string) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return ws.callers[caller] > 0
 }
 
 func everyone(*Client) bool { return true }

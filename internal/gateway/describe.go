@@ -38,9 +38,9 @@ func (c *Client) Describe(ctx context.Context) Description {
 		return c.describeOne(ctx)
 	}
 	servers := c.Gateway.Fleet
-	servers.Settle(ctx)
+	servers.Settle(ctx, c.Caller)
 	v := c.standing().view
-	snapshot := v.snapshot(servers.Snapshot(&fleet.Client{}))
+	snapshot := v.snapshot(servers.Snapshot(&fleet.Client{Caller: c.Caller}))
 	d := v.description.Load()
 	if d == nil || d.of != snapshot {
 		d = describeAll(snapshot)
@@ -52,8 +52,12 @@ func (c *Client) Describe(ctx context.Context) Description {
 		all.assumeCore()
 	}
 	text := ownInstructions
-	if names := c.failing(); len(names) > 0 {
-		text += fmt.Sprintf(" When this connection began, these servers were failing: %s.", strings.Join(names, ", "))
+	failing := c.failing()
+	if broken := slices.DeleteFunc(slices.Clone(failing), (*fleet.Server).NeedsLogin); len(broken) > 0 {
+		text += fmt.Sprintf(" When this connection began, these servers were failing: %s.", strings.Join(names(broken), ", "))
+	}
+	if locked := slices.DeleteFunc(failing, func(s *fleet.Server) bool { return !s.NeedsLogin() }); len(locked) > 0 {
+		text += fmt.Sprintf(" These servers need the user to log in, which %s arranges: %s.", loginToolName, strings.Join(names(locked), ", "))
 	}
 	return Description{all.capabilities(), text + d.text}
 }
@@ -93,7 +97,7 @@ func (c *Client) describeOne(ctx context.Context) Description {
 		return Description{f.capabilities(), l.Info.Instructions}
 	}
 	f.assumeCore()
-	return Description{f.capabilities(), s.Unavailable().Sentence}
+	return Description{f.capabilities(), c.withLogin(s.Unavailable()).Error()}
 }
 
 // Identity returns the serverInfo that a client sees.

@@ -65,6 +65,9 @@ func failureData(u *fleet.Unavailable) wire.Object {
 	if u.Failure != nil {
 		data = data.With("reason", wire.String(string(u.Failure.Reason)))
 	}
+	if u.Link != "" {
+		data = data.With("link", wire.String(u.Link))
+	}
 	return data.With("may_have_run", strconv.AppendBool(nil, u.Failure != nil && u.Failure.MayHaveRun))
 }
 

@@ -30,7 +30,7 @@ func (g *Gateway) Explain(ctx context.Context, key *identity.Key, kind wire.Kind
 	} else if namespaced {
 		t.Server = catalog.Suspect(name)
 	}
-	s := g.Fleet.Server(t.Server)
+	s := g.Fleet.ServerFor(key.Owner(), t.Server)
 	if s == nil {
 		return e, false
 	}

@@ -25,12 +25,16 @@ type Gateway struct {
 	Desk  *approval.Desk
 	Audit *audit.Log
 	Vault *vault.Vault
+	Link  LinkFunc // nil if the gateway serves no pages
 
 	rules              atomic.Pointer[ruling]
 	meter              limit.Meter // of calls in flight
 	waiting, following limit.Meter
 	watchers           watchers
 }
+
+// A LinkFunc returns the page at which a caller connects an account on a server.
+type LinkFunc func(c *identity.Caller, server string) string
 
 // A Guest is a caller, and the gateway of its workspace.
 type Guest struct {
@@ -89,14 +93,13 @@ func (r Reply) Release() {
 
 // Handle serves a request. The error is a *wire.Error, unless ctx has ended.
 func (req *Request) Handle(ctx context.Context) (reply Reply, err error) {
-	c := req.Client
 	if kind, ok := wire.ListedBy(req.Method); ok {
 		return req.list(ctx, kind)
 	}
-	if req.Method == "tools/call" && c.namespaced() && wire.Is(req.Params.Get("name"), statusToolName) {
-		reply, err = req.status(ctx)
+	if serve := req.builtIn(); serve != nil {
+		reply, err = req.serveBuiltIn(ctx, serve)
 	} else {
-		reply, err = req.forward(ctx)
+		reply, err = req.forwardOrLogIn(ctx)
 	}
 	if err != nil && req.Method == "tools/call" {
 		// As a result, the sentence reaches the model, and not only the client's log.

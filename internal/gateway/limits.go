@@ -18,7 +18,7 @@ const (
 // take counts a request against its limits.
 func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
 	permit, reached := c.Gateway.meter.Take(&limit.Claim{
-		limit.Key:       {Name: c.Key.ID, Limit: st.limit},
+		limit.Key:       {Name: c.Key.Root(), Limit: st.limit},
 		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
 		limit.Workspace: {Limit: st.rules.Limits.Workspace},
 	})
@@ -30,7 +30,7 @@ func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
 
 // occupy takes one of the places that the key has on a meter.
 func (c *Client) occupy(m *limit.Meter, places int, what string) (limit.Permit, error) {
-	permit, reached := m.Take(&limit.Claim{limit.Key: {Name: c.Key.ID, Limit: limit.Limit{Concurrency: places}}})
+	permit, reached := m.Take(&limit.Claim{limit.Key: {Name: c.Key.Root(), Limit: limit.Limit{Concurrency: places}}})
 	if reached != nil {
 		return permit, limitReached(reached, "this key's "+what)
 	}

@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -16,13 +18,16 @@ func (req *Request) list(ctx context.Context, kind wire.Kind) (Reply, error) {
 	field := wire.Kinds[kind].Field
 	view := catalog.View{Namespaced: c.namespaced(), ObjectOutputs: c.ObjectOutputs && kind == wire.Tools}
 	if c.namespaced() {
-		c.Gateway.Fleet.Settle(ctx)
+		c.Gateway.Fleet.Settle(ctx, c.Caller)
 		var builtIn wire.Value
+		failing := c.failing()
 		if kind == wire.Tools {
-			builtIn = statusTool
+			if builtIn = statusTool; slices.ContainsFunc(failing, (*fleet.Server).NeedsLogin) {
+				builtIn = bothTools
+			}
 		}
 		items := c.standing().snapshot(c.Gateway.Fleet.Snapshot(&c.Client)).Join(kind, view, builtIn)
-		return Reply{Result: wire.Object{}.With(field, c.filtered(kind, items)).WithMeta(c.failingMeta())}, nil
+		return Reply{Result: wire.Object{}.With(field, c.filtered(kind, items)).WithMeta(failingMeta(failing))}, nil
 	}
 	s := c.server(c.Server)
 	if s == nil {
@@ -31,7 +36,7 @@ func (req *Request) list(ctx context.Context, kind wire.Kind) (Reply, error) {
 	s.Settle(ctx)
 	switch l := c.listing(s); {
 	case l == nil:
-		return Reply{}, rpcError(s.Unavailable())
+		return Reply{}, rpcError(c.withLogin(s.Unavailable()))
 	case !offers(l, kind):
 		return Reply{}, wire.Errorf(wire.CodeMethodNotFound, "server %q offers no %s", s.Name, wire.Kinds[kind].Capability)
 	default:

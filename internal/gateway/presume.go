@@ -21,7 +21,7 @@ func (req *Request) presumedTarget() (t target) {
 	} else if c.namespaced() {
 		t.Server = catalog.Suspect(t.Name)
 	}
-	t.server = c.Gateway.Fleet.Server(t.Server)
+	t.server = c.Gateway.Fleet.ServerFor(c.Caller, t.Server)
 	return t
 }
 
@@ -40,12 +40,12 @@ func (t *target) lookUp(c *Client) bool {
 }
 
 // MayInterrupt reports whether a call, prompt or read might bring a question for
-// the client while it is in flight: a legacy server's, or one that a rule causes.
+// the client while it is in flight: a legacy server's, a rule's, or that for a login.
 func (req *Request) MayInterrupt() bool {
 	t := req.presumedTarget()
 	if t.server == nil {
-		return false
-	} else if !t.server.IsModern() {
+		return t.Name == loginToolName
+	} else if !t.server.IsModern() || t.server.MayAskForLogin() && req.Client.opensLinks() {
 		return true
 	}
 	reach := req.Client.standing().Reach

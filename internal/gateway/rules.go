@@ -23,7 +23,7 @@ type Rules struct {
 func (r *Rules) Subject(k *identity.Key) policy.Subject {
 	m := r.Members[k.Member]
 	return policy.Subject{
-		Name: k.Holder(), Key: k.ID, Groups: slices.Concat(m.Groups, k.Groups),
+		Name: k.Holder(), Key: k.Root(), Groups: slices.Concat(m.Groups, k.Groups),
 		Toolsets: slices.DeleteFunc([]string{m.Toolset, k.Toolset}, func(name string) bool { return name == "" }),
 	}
 }

@@ -29,7 +29,7 @@ func (c *Client) sourceOf(t *target) *source {
 
 // inspect masks the server's credentials, and applies the rules' patterns.
 func (from *source) inspect(o wire.Object) (wire.Object, error) {
-	o = from.server.Credentials().Object(o)
+	o = from.server.MaskCredentials(o)
 	filters := from.client.standing().Results(from.target)
 	if filters == nil {
 		return o, nil

@@ -21,31 +21,47 @@ var statusTool = wire.Object{}.
 	With("annotations", wire.Value(`{"readOnlyHint":true,"openWorldHint":false}`)).
 	JSON()
 
-// status counts against no limit, so that a caller can always learn what is wrong.
-func (req *Request) status(ctx context.Context) (Reply, error) {
-	c := req.Client
-	record := c.record(req.Method)
-	record.Tool, record.RequestBytes = statusToolName, req.Params.Size()
-	entry, err := c.Gateway.Audit.Begin(&record)
+// builtIn returns what serves the request, if it calls one of the gateway's own tools.
+func (req *Request) builtIn() func(*Request, context.Context) (wire.Object, error) {
+	switch name := req.Params.Get("name"); {
+	case req.Method != "tools/call" || !req.Client.namespaced():
+	case wire.Is(name, statusToolName):
+		return (*Request).status
+	case wire.Is(name, loginToolName):
+		return (*Request).login
+	}
+	return nil
+}
+
+// serveBuiltIn counts against no limit, so that a caller can always learn what is wrong.
+func (req *Request) serveBuiltIn(ctx context.Context, serve func(*Request, context.Context) (wire.Object, error)) (Reply, error) {
+	record := req.Client.record(req.Method)
+	record.Tool, record.RequestBytes = req.Params.Text("name"), req.Params.Size()
+	entry, err := req.Client.Gateway.Audit.Begin(&record)
 	if err != nil {
 		return Reply{}, errNoAudit
 	}
-	result := c.statusResult(ctx)
-	end(entry, result, nil)
-	return Reply{Result: result}, nil
+	result, err := serve(req, ctx)
+	end(entry, result, err)
+	return Reply{Result: result}, err
 }
 
-func (c *Client) statusResult(ctx context.Context) wire.Object {
-	c.Gateway.Fleet.Settle(ctx)
+func (req *Request) status(ctx context.Context) (wire.Object, error) {
+	c := req.Client
+	c.Gateway.Fleet.Settle(ctx, c.Caller)
 	statuses := []fleet.Status{}
 	var lines []string
-	for _, s := range c.seen(c.Gateway.Fleet.Servers()) {
+	for _, s := range c.seen(c.Gateway.Fleet.ServersFor(c.Caller)) {
 		status := s.Status(c.listing(s))
-		statuses = append(statuses, status)
+		line, advice := status.Message, ""
 		if status.Reason != "" {
-			status.Message += " [" + string(status.Reason) + "]"
+			line += " [" + string(status.Reason) + "]"
 		}
-		lines = append(lines, status.Message)
+		if status.State == fleet.NeedsLogin {
+			advice, status.Link = c.loginAdvice(s.Name)
+			line += " " + advice
+		}
+		statuses, lines = append(statuses, status), append(lines, line)
 		for _, warning := range status.Warnings {
 			lines = append(lines, "  Warning: "+warning)
 		}
@@ -57,7 +73,7 @@ func (c *Client) statusResult(ctx context.Context) wire.Object {
 		lines = append(lines, "The gateway's policy limits what this key can use, and only that is shown. An administrator can explain it with `mcp-gateway policy test`.")
 	}
 	servers, _ := json.Marshal(statuses) // of strings, numbers and times, which always encode
-	return textResult(strings.Join(lines, "\n")).With("structuredContent", wire.Object{}.With("servers", servers).JSON())
+	return textResult(strings.Join(lines, "\n")).With("structuredContent", wire.Object{}.With("servers", servers).JSON()), nil
 }
 
 func textResult(text string) wire.Object {
@@ -65,16 +81,17 @@ func textResult(text string) wire.Object {
 }
 
 // failingMeta names the servers that may be missing from a list.
-func (c *Client) failingMeta() wire.Object {
-	names := c.failing()
-	if len(names) == 0 {
+func failingMeta(failing []*fleet.Server) wire.Object {
+	if len(failing) == 0 {
 		return nil
 	}
-	return wire.Object{}.With(metaFailing, wire.Strings(names))
+	return wire.Object{}.With(metaFailing, wire.Strings(names(failing)))
 }
 
-func (c *Client) failing() (names []string) {
-	for _, s := range c.seen(c.Gateway.Fleet.Failing()) {
+func (c *Client) failing() []*fleet.Server { return c.seen(c.Gateway.Fleet.Failing(c.Caller)) }
+
+func names(servers []*fleet.Server) (names []string) {
+	for _, s := range servers {
 		names = append(names, s.Name)
 	}
 	return names

@@ -79,7 +79,7 @@ func (c *Client) sees(s *fleet.Server) bool {
 
 // server returns the named server if the client sees it, or nil.
 func (c *Client) server(name string) *fleet.Server {
-	if s := c.Gateway.Fleet.Server(name); s != nil && c.sees(s) {
+	if s := c.Gateway.Fleet.ServerFor(c.Caller, name); s != nil && c.sees(s) {
 		return s
 	}
 	return nil
@@ -112,7 +112,7 @@ func noServer(name string) *wire.Error {
 // absent returns the error for something of a server that the client does not
 // see. Only the audit log learns whether the server exists.
 func (c *Client) absent(server string, told *wire.Error) error {
-	if s := c.Gateway.Fleet.Server(server); s != nil && !c.sees(s) {
+	if s := c.Gateway.Fleet.ServerFor(c.Caller, server); s != nil && !c.sees(s) {
 		return &refusal{decision: denied, server: server, sentence: "The policy leaves the caller nothing of this server.", disguise: told}
 	}
 	return told

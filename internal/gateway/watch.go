@@ -71,7 +71,7 @@ func (ws *watchers) rulesChanged(before, after *ruling) {
 		if c.namespaced() {
 			all := c.Gateway.Fleet.Snapshot(&c.Client)
 			w.tell(old.snapshot(all).Changes(next.snapshot(all)))
-		} else if s := c.Gateway.Fleet.Server(c.Server); s != nil {
+		} else if s := c.Gateway.Fleet.ServerFor(c.Caller, c.Server); s != nil {
 			l := s.Listing(&c.Client)
 			w.tell(catalog.Changes(old.narrow(l), next.narrow(l)))
 		}

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"strings"
 	"time"
 
@@ -37,6 +38,9 @@ type Key struct {
 	Groups    []string    `json:"groups,omitempty" doc:"In addition to the member's."`
 	Toolset   string      `json:"toolset,omitempty" doc:"Narrows what the member may use."`
 	Limit     limit.Limit `json:"limit,omitzero"`
+	Client    string      `json:"client,omitempty" doc:"If it is a sign-in, for which OAuth tokens stand: the client's name."`
+	ClientID  string      `json:"client_id,omitempty"`
+	Parent    string      `json:"parent,omitempty" doc:"The key with which the sign-in was made."`
 	Created   time.Time   `json:"created_at"`
 	Expires   time.Time   `json:"expires_at,omitzero"`
 }
@@ -44,10 +48,27 @@ type Key struct {
 // Holder names who uses the key, for rules and records.
 func (k *Key) Holder() string { return cmp.Or(k.Member, k.Name) }
 
+// Root is the ID under which rules and limits know the key.
+func (k *Key) Root() string { return cmp.Or(k.Parent, k.ID) }
+
+// Owner is whom the key's sessions, processes and accounts belong to.
+func (k *Key) Owner() string {
+	if k.Member != "" {
+		return MemberOwner(k.Member)
+	}
+	return k.Root()
+}
+
+// MemberOwner is the Owner of a member's keys.
+func MemberOwner(name string) string { return "member " + name }
+
+// LocalUser is the owner behind stdio and --no-auth.
+const LocalUser = "local user"
+
 // A StoredKey is a key as the store has it.
 type StoredKey struct {
 	Key
-	Hash    string    `json:"hash"` // SHA-256, in hex
+	Hash    string    `json:"hash,omitempty"` // SHA-256, in hex; a sign-in has none
 	Revoked time.Time `json:"revoked_at,omitzero"`
 }
 
@@ -67,31 +88,43 @@ func Issue(k Key) (stored StoredKey, secret string) {
 // A Caller is the holder of a key.
 type Caller struct {
 	Key
-	// Owner is whom sessions and processes belong to: the member, or else the key.
-	Owner string
+	Owner string // the key's, worked out once
 
 	valid context.Context
 	end   context.CancelCauseFunc
 }
 
-// NewCaller returns the holder of a key.
-func NewCaller(k Key) *Caller {
-	c := &Caller{Key: k, Owner: k.ID}
-	if k.Member != "" {
-		c.Owner = "member " + k.Member
-	}
-	c.valid, c.end = context.WithCancelCause(context.Background())
+// NewCaller returns the holder of a key, who is valid no longer than ctx.
+func NewCaller(ctx context.Context, k Key) *Caller {
+	c := &Caller{Key: k, Owner: k.Owner()}
+	c.valid, c.end = context.WithCancelCause(ctx)
 	return c
 }
 
 // Builtin returns a caller that is not in the store, such as the one of --no-auth.
 // A client is in the default workspace, and an administrator is the gateway's.
 func Builtin(name string, role Role) *Caller {
-	k := Key{ID: name, Name: name, Role: role}
+	c := NewCaller(context.Background(), Key{ID: name, Name: name, Role: role})
 	if role == Client {
-		k.Workspace = DefaultWorkspace
+		c.Workspace, c.Owner = DefaultWorkspace, LocalUser
 	}
-	return NewCaller(k)
+	return c
+}
+
+// Check says why a caller, which may be nil, cannot act in a role, or with "" in any.
+func (c *Caller) Check(role Role) error {
+	switch {
+	case c == nil:
+		return errUnknown
+	case c.Expired(): // its timer stands still while the machine sleeps
+		c.end(errExpired)
+		fallthrough
+	case c.valid.Err() != nil:
+		return context.Cause(c.valid)
+	case c.Role != role && role != "":
+		return fmt.Errorf("the key's role is %s, and this path needs one whose role is %s", c.Role, role)
+	}
+	return nil
 }
 
 // Valid returns a context that ends when the caller's key stops working.

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,6 +25,10 @@ var (
 
 // A Keyring holds the keys in memory. The zero value is empty.
 type Keyring struct {
+	// Tokens, unless nil, finds who holds a client's bearer token that is no key.
+	// It returns nil and no error for one that it does not know either.
+	Tokens func(r *http.Request, bearer string) (*Caller, error)
+
 	mu      sync.RWMutex
 	byHash  map[[sha256.Size]byte]*held
 	stored  map[string]map[string]*held // by workspace and ID
@@ -46,10 +49,9 @@ func (k *Keyring) Put(key StoredKey) {
 	h := k.stored[key.Workspace][key.ID]
 	if h == nil {
 		h = new(held)
-		var hash [sha256.Size]byte
-		decoded, _ := hex.DecodeString(key.Hash) // a damaged hash matches no key
-		copy(hash[:], decoded)
-		put(&k.byHash, hash, h)
+		if hash, _ := hex.DecodeString(key.Hash); len(hash) == sha256.Size {
+			put(&k.byHash, [sha256.Size]byte(hash), h)
+		}
 		inWorkspace := k.stored[key.Workspace]
 		put(&inWorkspace, key.ID, h)
 		put(&k.stored, key.Workspace, inWorkspace)
@@ -89,7 +91,7 @@ func (k *Keyring) judge(h *held) {
 		fault = errDemoted
 	}
 	if h.caller == nil || h.caller.valid.Err() != nil && !errors.Is(context.Cause(h.caller.valid), fault) {
-		c := NewCaller(h.Key)
+		c := NewCaller(context.Background(), h.Key)
 		if h.caller = c; fault == nil && !h.Expires.IsZero() {
 			timer := time.AfterFunc(time.Until(h.Expires), func() { c.end(errExpired) })
 			context.AfterFunc(c.valid, func() { timer.Stop() })
@@ -113,12 +115,53 @@ func (k *Keyring) Accept(secret string, c *Caller) {
 // Holder returns whose a secret is or once was, or nil.
 func (k *Keyring) Holder(secret string) *Caller {
 	hash := sha256.Sum256([]byte(secret))
+	return k.HolderOfHash(hash[:])
+}
+
+// HolderOfHash is Holder, given the secret's SHA-256.
+func (k *Keyring) HolderOfHash(hash []byte) *Caller {
+	if len(hash) != sha256.Size {
+		return nil
+	}
 	k.mu.RLock()
 	defer k.mu.RUnlock()
-	if h := k.byHash[hash]; h != nil {
-		return h.caller
+	return k.byHash[[sha256.Size]byte(hash)].holder()
+}
+
+// Caller returns the holder of a stored key, whether that still works or not, or nil.
+func (k *Keyring) Caller(workspace, id string) *Caller {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.stored[workspace][id].holder()
+}
+
+func (h *held) holder() *Caller {
+	if h == nil {
+		return nil
 	}
-	return nil
+	return h.caller
+}
+
+// Spent returns the sign-ins that ended before a time.
+func (k *Keyring) Spent(workspace string, before time.Time) (ids []string) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	for id, h := range k.stored[workspace] {
+		if h.ClientID != "" && cmp.Or(h.Revoked, h.Expires).Before(before) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Forget drops a sign-in.
+func (k *Keyring) Forget(workspace, id string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if h := k.stored[workspace][id]; h != nil {
+		h.caller.end(errRevoked)
+		delete(k.stored[workspace], id)
+	}
 }
 
 // Authenticate returns the holder of a request's bearer key. If the key does not
@@ -128,19 +171,15 @@ func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, errMissing
 	}
-	switch c := k.Holder(strings.TrimSpace(secret)); {
-	case c == nil:
-		return nil, errUnknown
-	case c.Expired(): // its timer stands still while the machine sleeps
-		c.end(errExpired)
-		fallthrough
-	case c.valid.Err() != nil:
-		return c, context.Cause(c.valid)
-	case c.Role != role:
-		return c, fmt.Errorf("the key's role is %s, and this path needs one whose role is %s", c.Role, role)
-	default:
-		return c, nil
+	secret = strings.TrimSpace(secret)
+	c := k.Holder(secret)
+	if c == nil && role == Client && k.Tokens != nil {
+		var err error
+		if c, err = k.Tokens(r, secret); err != nil {
+			return nil, err
+		}
 	}
+	return c, c.Check(role)
 }
 
 // Find returns a stored key that has not been revoked.
@@ -161,6 +200,11 @@ func (k *Keyring) List(workspace string) []StoredKey {
 // Of returns those of List that are one member's.
 func (k *Keyring) Of(workspace, member string) []StoredKey {
 	return k.list(workspace, func(h *held) bool { return h.Member == member })
+}
+
+// SignIns returns those of List that are the sign-ins of one owner.
+func (k *Keyring) SignIns(workspace, owner string) []StoredKey {
+	return k.list(workspace, func(h *held) bool { return h.ClientID != "" && h.caller.Owner == owner })
 }
 
 func (k *Keyring) list(workspace string, wanted func(*held) bool) (keys []StoredKey) {

@@ -16,6 +16,12 @@ type Member struct {
 	Toolset string   `json:"toolset,omitempty" doc:"What all of the member's keys are limited to."`
 }
 
+// A Person is what the identity provider has said of someone.
+type Person struct {
+	Subject string   `json:"subject"` // with its issuer
+	Groups  []string `json:"groups,omitempty"`
+}
+
 // IsAdmin reports whether the member administers the workspace.
 func (m Member) IsAdmin() bool { return m.Role == string(Admin) }
 

@@ -21,7 +21,9 @@ type pattern struct {
 
 func compilePattern(text string) (*pattern, error) {
 	tree, err := syntax.Parse(text, syntax.Perl)
-	if err != nil {
+	if fault, ok := errors.AsType[*syntax.Error](err); ok { // which quotes what may be a secret
+		return nil, errors.New("is not a regular expression: " + fault.Code.String())
+	} else if err != nil {
 		return nil, err
 	}
 	p := new(pattern)

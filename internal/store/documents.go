@@ -44,7 +44,7 @@ func (t *Tx) ForgetWorkspace(workspace, keep string) error {
 	for _, d := range documents {
 		err = errors.Join(err, t.Put(workspace, d.Kind, d.Name, nil))
 	}
-	for _, table := range []string{"server_memory", "pins", "approvals"} {
+	for _, table := range []string{"server_memory", "pins", "approvals", "secrets"} {
 		err = errors.Join(err, t.exec(`DELETE FROM `+table+` WHERE workspace = $1`, workspace))
 	}
 	return err

@@ -35,10 +35,11 @@ func (s *Store) SaveServerMemory(ctx context.Context, workspace, server, fingerp
 
 func memoryBinding(fingerprint string) []byte { return []byte("server memory " + fingerprint) }
 
-// ForgetServer deletes a server's memory and pins.
+// ForgetServer deletes a server's memory, pins and secrets.
 func (t *Tx) ForgetServer(workspace, server string) error {
 	return errors.Join(
 		t.exec(`DELETE FROM server_memory WHERE workspace = $1 AND server = $2`, workspace, server),
+		t.exec(`DELETE FROM secrets WHERE workspace = $1 AND server = $2`, workspace, server),
 		t.exec(`DELETE FROM pins WHERE workspace = $1 AND server = $2`, workspace, server))
 }
 

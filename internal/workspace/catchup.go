@@ -85,6 +85,7 @@ func (b *batch) draft(w *Workspace) *draft {
 	if b.drafts[w] == nil {
 		s := w.Definition().Stored
 		s.Servers, s.Members, s.Toolsets = overlay(s.Servers, nil), overlay(s.Members, nil), overlay(s.Toolsets, nil)
+		s.People, s.Logins = overlay(s.People, nil), overlay(s.Logins, nil)
 		b.drafts[w] = &draft{Workspace: w, stored: s}
 	}
 	return b.drafts[w]
@@ -101,6 +102,8 @@ func (b *batch) read(doc store.Document) (err error) {
 		}
 	}
 	switch w := b.workspaces[doc.Workspace]; {
+	case doc.Kind == kindKey && doc.Body == nil:
+		b.Keys.Forget(doc.Workspace, doc.Name)
 	case doc.Kind == kindKey:
 		var key identity.StoredKey
 		err = json.Unmarshal(doc.Body, &key)
@@ -127,6 +130,9 @@ func (d *draft) read(doc store.Document) error {
 	case kindDecided:
 		d.decided = true
 		return nil
+	case kindLogin:
+		d.changed |= servers
+		return update(d.stored.Logins, loginKey(doc.Name), doc)
 	case kindServer:
 		d.changed |= servers
 		added, err := decode[config.Added](doc)
@@ -138,9 +144,11 @@ func (d *draft) read(doc store.Document) error {
 	var err error
 	switch d.changed |= governance; doc.Kind {
 	case kindMember:
-		err = update(d.stored.Members, doc)
+		err = update(d.stored.Members, doc.Name, doc)
+	case kindPerson:
+		err = update(d.stored.People, doc.Name, doc)
 	case kindToolset:
-		err = update(d.stored.Toolsets, doc)
+		err = update(d.stored.Toolsets, doc.Name, doc)
 	case kindRules:
 		d.stored.Rules, err = decode[[]policy.Rule](doc)
 	case kindSettings:
@@ -157,9 +165,9 @@ func decode[T any](doc store.Document) (value T, err error) {
 	return value, err
 }
 
-func update[T any](all map[string]T, doc store.Document) (err error) {
-	if delete(all, doc.Name); doc.Body != nil {
-		all[doc.Name], err = decode[T](doc)
+func update[K comparable, T any](all map[K]T, key K, doc store.Document) (err error) {
+	if delete(all, key); doc.Body != nil {
+		all[key], err = decode[T](doc)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
@@ -26,6 +27,8 @@ const (
 	kindToolset   = "toolset"
 	kindRules     = "rules"
 	kindSettings  = "settings"
+	kindPerson    = "person"
+	kindLogin     = "login"
 	kindReviewed  = "reviewed"
 	kindDecided   = "decided"
 )
@@ -134,7 +137,7 @@ func (e *Edit) Revoke(key identity.StoredKey) error {
 // SetServer stores a server, or with nil removes it.
 func (e *Edit) SetServer(w *Workspace, name string, s *config.Added) error {
 	if old, had := w.Definition().Stored.Servers[name]; had && (s == nil || s.ID != old.ID) {
-		if err := e.ForgetServer(w.Name, name); err != nil {
+		if err := errors.Join(e.ForgetServer(w.Name, name), e.ForgetLogins(w, func(k fleet.LoginKey) bool { return k.Server == name })); err != nil {
 			return err
 		}
 	}

@@ -29,6 +29,7 @@ type Registry struct {
 	Keys  identity.Keyring
 
 	log        *slog.Logger
+	link       gateway.LinkFunc
 	all        atomic.Pointer[map[string]*Workspace]
 	background sync.WaitGroup
 	stop       context.CancelFunc
@@ -38,12 +39,14 @@ type Registry struct {
 	version int64      // of the last document applied
 	config  *config.Config
 	serves  func(workspace string) bool // whose servers run
+	only    string                      // unless "", the one server of theirs that does
 }
 
-// Open reads the workspaces from the store. No server runs until Start.
-func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger) (*Registry, error) {
+// Open reads the workspaces from the store. No server runs until Start. Link is
+// as in gateway.Gateway.
+func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.LinkFunc) (*Registry, error) {
 	r := &Registry{
-		Store: s, Audit: records, log: log, config: config.Default(),
+		Store: s, Audit: records, log: log, link: link, config: config.Default(),
 		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
 	}
 	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})
@@ -55,9 +58,10 @@ func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Log
 	return r, nil
 }
 
-// Start runs the servers of the chosen workspaces, and follows the store.
-func (r *Registry) Start(ctx context.Context, cfg *config.Config, serves func(workspace string) bool) error {
-	r.serves = serves
+// Start runs the servers of the chosen workspaces, or only the one that is named,
+// and follows the store.
+func (r *Registry) Start(ctx context.Context, cfg *config.Config, serves func(workspace string) bool, only string) error {
+	r.serves, r.only = serves, only
 	if err := r.Declare(ctx, cfg); err != nil {
 		return err
 	}
@@ -135,6 +139,7 @@ const (
 func (r *Registry) redefine(w *Workspace, stored Stored, changed part) {
 	cfg := r.config
 	d := &Definition{Declared: cfg.Declared(w.Name), Stored: stored, Egress: cfg.Egress.In(w.Name), InFile: cfg.Names(w.Name)}
+	d.Mappings = cfg.SignIn.MappingsOf(w.Name)
 	if before := w.definition.Swap(d); before.retention() != d.retention() {
 		select {
 		case r.pruneNow <- struct{}{}:
@@ -145,6 +150,6 @@ func (r *Registry) redefine(w *Workspace, stored Stored, changed part) {
 		w.govern(&r.Keys)
 	}
 	if changed&servers != 0 && r.serves(w.Name) {
-		w.Gateway.Fleet.Apply(&config.Config{Workspace: config.Workspace{Servers: d.servers()}, Egress: d.Egress, MaxMessageSize: cfg.MaxMessageSize})
+		w.Gateway.Fleet.Apply(&config.Config{Workspace: config.Workspace{Servers: d.servers(r.only)}, Egress: d.Egress, MaxMessageSize: cfg.MaxMessageSize}, stored.Logins)
 	}
 }

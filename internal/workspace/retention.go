@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,7 +23,10 @@ func (r *Registry) retain(ctx context.Context) {
 			keep := w.Definition().retention()
 			r.mu.Lock()
 			served := r.serves(w.Name)
-			if r.mu.Unlock(); keep == 0 || !served {
+			if r.mu.Unlock(); served {
+				r.forgetSignIns(ctx, w)
+			}
+			if keep == 0 || !served {
 				continue
 			}
 			if r.prune(ctx, w.Name, keep); w.Name == identity.DefaultWorkspace {
@@ -48,5 +52,23 @@ func (r *Registry) prune(ctx context.Context, workspace string, keep config.Dura
 			Workspace: workspace, Action: "audit.prune", Decision: allowed, Outcome: audit.OK,
 			Detail: fmt.Sprintf("Records older than %v were deleted: %d.", keep, deleted),
 		})
+	}
+}
+
+// forgetSignIns deletes those that ended over a day ago, since people make them all the time.
+func (r *Registry) forgetSignIns(ctx context.Context, w *Workspace) {
+	spent := r.Keys.Spent(w.Name, time.Now().Add(-24*time.Hour))
+	if spent == nil {
+		return
+	}
+	record := audit.Record{Workspace: w.Name, Action: "signin.prune", Detail: fmt.Sprintf("Sign-ins that had ended were forgotten: %d.", len(spent))}
+	err := r.Change(ctx, record, func(e *Edit) (err error) {
+		for _, id := range spent {
+			err = errors.Join(err, e.Put(w.Name, kindKey, id, nil))
+		}
+		return err
+	})
+	if err != nil {
+		r.log.Error("cannot forget ended sign-ins", "workspace", w.Name, "error", err)
 	}
 }

@@ -35,6 +35,7 @@ type Definition struct {
 	Declared config.Workspace
 	Stored   Stored
 	Egress   config.Egress
+	Mappings []config.Mapping
 	// InFile is set if the config file names the workspace.
 	InFile bool
 }
@@ -47,6 +48,8 @@ type Stored struct {
 	Toolsets map[string]policy.Toolset
 	Rules    []policy.Rule
 	Settings config.Settings
+	People   map[string]identity.Person
+	Logins   map[fleet.LoginKey]fleet.Login
 }
 
 // A Server is one that was added at run time.
@@ -58,26 +61,13 @@ type Server struct {
 // Definition returns the one in force.
 func (w *Workspace) Definition() *Definition { return w.definition.Load() }
 
-// Members returns the declared and the stored ones.
-func (d *Definition) Members() map[string]identity.Member {
-	return overlay(d.Stored.Members, d.Declared.Members)
-}
-
-// Member returns one of Members.
-func (d *Definition) Member(name string) (m identity.Member, found bool) {
-	if m, found = d.Declared.Members[name]; !found {
-		m, found = d.Stored.Members[name]
-	}
-	return m, found
-}
-
 // Toolsets returns the declared and the stored ones.
 func (d *Definition) Toolsets() map[string]policy.Toolset {
 	return overlay(d.Stored.Toolsets, d.Declared.Toolsets)
 }
 
-func overlay[V any](under, over map[string]V) map[string]V {
-	all := make(map[string]V, len(under)+len(over))
+func overlay[K comparable, V any](under, over map[K]V) map[K]V {
+	all := make(map[K]V, len(under)+len(over))
 	maps.Copy(all, under)
 	maps.Copy(all, over)
 	return all
@@ -94,14 +84,14 @@ func (d *Definition) DeclaresServer(name string) bool {
 	return found
 }
 
-func (d *Definition) servers() []config.Server {
+func (d *Definition) servers(only string) []config.Server {
 	servers := slices.Clone(d.Declared.Servers)
 	for name, s := range d.Stored.Servers {
 		if !d.DeclaresServer(name) {
 			servers = append(servers, s.resolved)
 		}
 	}
-	return servers
+	return slices.DeleteFunc(servers, func(s config.Server) bool { return only != "" && s.Name != only })
 }
 
 // WebhookGuard returns the guard for a webhook's URL. Only the file's is the operator's.
@@ -120,7 +110,7 @@ func (r *Registry) newWorkspace(name string, created time.Time) *Workspace {
 	w := &Workspace{Name: name, Created: created, Pins: &review.Pins{Workspace: name, Store: r.Store, Audit: r.Audit}}
 	w.Gateway = &gateway.Gateway{
 		Fleet: fleet.New(name, r.Store, w.Pins, log), Desk: approval.NewDesk(name, r.Store, log),
-		Audit: r.Audit, Vault: r.Store.Vault,
+		Audit: r.Audit, Vault: r.Store.Vault, Link: r.link,
 	}
 	w.definition.Store(&Definition{})
 	return w

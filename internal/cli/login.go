@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
+	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/app"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/signin"
+)
+
+const (
+	clientKeyVariable = "MCP_GATEWAY_KEY"
+	loginTimeout      = 10 * time.Minute
+)
+
+func loginCommand() *cobra.Command {
+	return accountCommand("login SERVER", "Connect your account on a server that uses OAuth", func(r *remote, server string) error {
+		before, err := r.account(http.MethodGet, server)
+		if errors.Is(err, errNoKey) {
+			return r.say("Open this page to connect your account:\n\n  %s", r.accountPage(server))
+		} else if err != nil {
+			return err
+		}
+		printf(r.cmd, "Open this link to connect your account:\n\n  %s\n\nWaiting for that…\n", before.Link)
+		for deadline := time.Now().Add(loginTimeout); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+			if now, err := r.account(http.MethodGet, server); err != nil {
+				return err
+			} else if now.Connected && !now.Since.Equal(before.Since) {
+				return r.say("Connected. Running clients get the tools of %q by themselves.", server)
+			}
+		}
+		return fmt.Errorf("no login was made within %v", loginTimeout)
+	})
+}
+
+func logoutCommand() *cobra.Command {
+	return accountCommand("logout SERVER", "Disconnect your account on a server", func(r *remote, server string) error {
+		if _, err := r.account(http.MethodDelete, server); errors.Is(err, errNoKey) {
+			return fmt.Errorf("nothing was disconnected: %w; set it, or disconnect at %s", err, r.accountPage(server))
+		} else if err != nil {
+			return err
+		}
+		return r.say("The gateway has no account of yours on %q.", server)
+	})
+}
+
+// accountCommand returns a command that acts as a client of a gateway. If none
+// is serving, it runs one for that long, as the user of stdio.
+func accountCommand(use, short string, run func(r *remote, server string) error) *cobra.Command {
+	var path, address string
+	var forStdio bool
+	cmd := manage(use, short, func(r *remote, args []string) (err error) {
+		if r.URL = r.flag("url"); r.URL == "" && !forStdio {
+			r.address, _ = announced(r.flag("data"))
+		}
+		if r.Key = strings.TrimSpace(os.Getenv(clientKeyVariable)); r.URL == "" {
+			err = r.serveLogin(path, address, args[0])
+		}
+		if err == nil {
+			err = r.dial()
+		}
+		if err != nil {
+			return err
+		}
+		return run(r, args[0])
+	})
+	cmd.Long = short + ".\n\nWith a running gateway, the account is that of the client key in " + clientKeyVariable + ", or of whoever signs in\n" +
+		"on the page. With none, or with --stdio, it is the account that `mcp-gateway stdio` uses."
+	configFlag(cmd, &path)
+	cmd.Flags().BoolVar(&forStdio, "stdio", false, "the account of `mcp-gateway stdio`, even if a gateway is serving")
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "loopback `address` for the browser to return to; a pre-registered client needs a fixed one")
+	cmd.Flags().Lookup("url").Usage = "base `URL` of a gateway elsewhere"
+	cmd.Flags().Lookup("json").Hidden = true
+	cmd.MarkFlagsMutuallyExclusive("stdio", "url")
+	return cmd
+}
+
+// serveLogin serves the pages for one server's login, and nothing else.
+func (r *remote) serveLogin(path, address, server string) error {
+	listener, err := listen(address, true)
+	if err != nil {
+		return err
+	}
+	r.cleanups = append(r.cleanups, func() { listener.Close() })
+	r.URL = "http://" + listener.Addr().String()
+	gw, cfg, err := app.Open(r.cmd.Context(), app.Options{
+		Config: config.Source{Path: path, Self: []string{r.URL}}, ConfigOptional: !r.cmd.Flags().Changed("config"),
+		Local: true, Only: server, Data: r.flag("data"),
+		Log: slog.New(slog.NewTextHandler(r.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
+	})
+	if err != nil {
+		return err
+	}
+	r.cleanups = append(r.cleanups, func() { gw.Close() })
+	if err := gw.Start(r.cmd.Context(), cfg); err != nil {
+		return err
+	}
+	r.cleanups = append(r.cleanups, gw.ServeLogins(listener))
+	return nil
+}
+
+var errNoKey = errors.New(clientKeyVariable + " holds no client key")
+
+func (r *remote) account(method, server string) (signin.Account, error) {
+	r.prefix = "/oauth"
+	a, err := call[signin.Account](r, method, at("/accounts", server), nil)
+	if refused, ok := errors.AsType[*api.Problem](err); ok && r.Key == "" && refused.Status == http.StatusUnauthorized {
+		err = errNoKey
+	}
+	return a, err
+}
+
+func (r *remote) accountPage(server string) string {
+	return r.URL + at(at("/connect", cmp.Or(r.workspace, identity.DefaultWorkspace)), server)
+}
+
+func accountsCommand() *cobra.Command {
+	ids := namesFrom("{ws}/accounts", func(a api.Accounts) []admin.Account { return a.Accounts }, func(a admin.Account) string { return a.ID })
+	return group("accounts", "Manage the accounts that people have connected on servers",
+		manage("list", "List the connected accounts", func(r *remote, _ []string) error {
+			return show(r, http.MethodGet, "{ws}/accounts", nil, func(all api.Accounts) error {
+				return printTable(r.cmd, "connected account", all.Accounts, "ID SERVER HOLDER SHARED SINCE", func(a admin.Account) []string {
+					return []string{a.ID, a.Server, a.Holder, yesNo(a.Shared), when(a.Since)}
+				})
+			})
+		}),
+		remover("remove ID", "Disconnect an account", "Disconnected", "{ws}/accounts", ids),
+	)
+}

@@ -1,0 +1,166 @@
+package signin
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+)
+
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
+
+	pageTemplate = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{"style": func() template.CSS { return template.CSS(pageCSS) }}).Parse(pageHTML))
+	})
+	// It has no form-action, which would also stop the redirect after a form.
+	pagePolicy = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hashed(pageCSS)) + "'"
+)
+
+// A page is what a browser is shown. Buttons make it a form, and the first is the main one.
+type page struct {
+	Title            string
+	Text             []string
+	Facts            []pair
+	Warning, Problem string
+	Link             *pair
+
+	Action, Token string
+	Workspaces    []string
+	KeyLabel      string
+	Buttons       []pair
+}
+
+type pair struct{ Name, Value string }
+
+// A session is what a browser's cookie holds. With neither a person nor a key,
+// nobody has signed in there yet.
+type session struct {
+	Browser string `json:"b"` // ties forms and logins to this browser
+	Person  string `json:"p,omitempty"`
+	Subject string `json:"s,omitempty"` // the provider's ID of the person
+	Key     []byte `json:"k,omitempty"` // its hash
+}
+
+const (
+	sessionSeal     seal[session] = "browser session"
+	sessionLifetime               = 8 * time.Hour
+)
+
+// A visit is a browser's request.
+type visit struct {
+	*Service
+	w       http.ResponseWriter
+	r       *http.Request
+	session session
+}
+
+// page serves a route that people open. A form counts only if it is the one that
+// this browser was shown.
+func (s *Service) page(handle func(*visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
+		for name, value := range map[string]string{
+			"Content-Security-Policy": pagePolicy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
+			"Cache-Control": "no-store", "Referrer-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
+		v := &visit{Service: s, w: w, r: r}
+		var err error
+		if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
+			v.begin(session{})
+		}
+		if r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(r.PostFormValue("token")), []byte(v.formToken())) != 1 {
+			err = bad("", "this form has expired, or did not come from the gateway; go back, reload the page and try again").as(http.StatusForbidden)
+		} else {
+			err = handle(v)
+		}
+		if err != nil {
+			f := s.faultOf(r, err)
+			v.show(f.status, page{Title: "That did not work", Problem: sentence(f.Description)})
+		}
+	})
+}
+
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+}
+
+func (v *visit) formToken() string {
+	return base64.RawURLEncoding.EncodeToString(hashed("form " + v.session.Browser))
+}
+
+// begin starts a session. It is a new browser from then on, in case someone else set the old cookie.
+func (v *visit) begin(s session) {
+	s.Browser = rand.Text()
+	v.session = s
+	v.setCookie("session", sessionSeal.close(v.Service, s, sessionLifetime), sessionLifetime)
+}
+
+func (v *visit) cookieName(name string) string {
+	if v.secure() {
+		return "__Host-mcp-gateway-" + name
+	}
+	return "mcp-gateway-" + name
+}
+
+func (v *visit) cookie(name string) string {
+	if c, err := v.r.Cookie(v.cookieName(name)); err == nil {
+		return c.Value
+	}
+	return ""
+}
+
+// setCookie deletes it if the lifetime is negative.
+func (v *visit) setCookie(name, value string, lifetime time.Duration) {
+	http.SetCookie(v.w, &http.Cookie{
+		Name: v.cookieName(name), Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func (v *visit) show(status int, p page) {
+	p.Token = v.formToken()
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(status)
+	_ = pageTemplate().Execute(v.w, p) // a failed write has nobody to be reported to
+}
+
+func (v *visit) redirect(to string) {
+	v.w.Header().Set("Location", to)
+	v.w.WriteHeader(http.StatusSeeOther)
+}
+
+// keyHolder signs the browser in with the key that was typed, if one was, and
+// returns the holder of the browser's key, or nil.
+func (v *visit) keyHolder() (*identity.Caller, error) {
+	keys := &v.registry().Keys
+	typed := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(v.r.PostFormValue("key")), "Bearer "))
+	if typed == "" {
+		if c := keys.HolderOfHash(v.session.Key); c.Check("") == nil {
+			return c, nil
+		}
+		return nil, nil
+	}
+	c := keys.Holder(typed)
+	if err := c.Check(""); err != nil {
+		v.Admin.RecordTurnedAway(v.r, c, err)
+		return nil, bad("", "%v", err).as(http.StatusUnauthorized)
+	}
+	v.begin(session{Key: hashed(typed)})
+	return c, nil
+}

@@ -1,0 +1,61 @@
+package signin
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/workspace"
+)
+
+// admit notes what the provider has said of a person, in each workspace that lets
+// them in or has done so before. It fails if none does now.
+func (v *visit) admit(name string, person identity.Person) error {
+	admitted := false
+	refusal := fmt.Sprintf("you signed in as %s, but no workspace has you or one of your groups; ask the gateway's administrator", name)
+	for _, w := range v.registry().All() {
+		d := w.Definition()
+		known, isKnown := d.Stored.People[name]
+		_, welcome := d.MemberAs(name, person)
+		if isKnown && known.Subject != person.Subject {
+			// A name can pass from one person to another, and their accounts must not.
+			refusal = fmt.Sprintf("the name %s belongs to another identity here; an administrator can remove that member", name)
+			continue
+		}
+		admitted = admitted || welcome
+		if isKnown && slices.Equal(known.Groups, person.Groups) || !isKnown && !welcome {
+			continue
+		}
+		record := audit.Record{Workspace: w.Name, Action: "member.signin", Caller: name, Target: name, Detail: fmt.Sprintf("Groups at the provider: %q.", person.Groups)}
+		if err := v.registry().Change(v.r.Context(), record, func(e *workspace.Edit) error { return e.SetPerson(w, name, &person) }); err != nil {
+			return err
+		}
+	}
+	if admitted {
+		return nil
+	}
+	err := bad("access_denied", "%s", refusal).as(http.StatusForbidden)
+	v.Admin.RecordTurnedAway(v.r, nil, fmt.Errorf("%w; the groups were %q", err, person.Groups))
+	return err
+}
+
+// member returns the browser's person as a member of a workspace.
+func (v *visit) member(w *workspace.Workspace) (m identity.Member, ok bool) {
+	d := w.Definition()
+	if v.session.Person == "" || v.settings.Load().provider == nil || d.Stored.People[v.session.Person].Subject != v.session.Subject {
+		return m, false
+	}
+	return d.Member(v.session.Person)
+}
+
+// workspaces returns those of the browser's person.
+func (v *visit) workspaces() (names []string) {
+	for _, w := range v.registry().All() {
+		if _, ok := v.member(w); ok {
+			names = append(names, w.Name)
+		}
+	}
+	return names
+}
