@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,8 @@ import (
 	"regexp"
 	"strconv"
 	"syscall"
+
+	"github.com/mcpgateway/mcp-gateway/internal/browsertest"
 )
 
 // A rig is what the scenarios share.
@@ -51,7 +54,7 @@ func (f *forwarder) stop() {
 }
 
 func (r *rig) startProxy(s scenario) (*forwarder, error) {
-	if s.client == modernStdio {
+	if s.client == modernStdio || s.client == signedIn {
 		s.client = modern
 	}
 	return r.start(s, exec.Command(r.self, "proxy", r.upstream+s.server))
@@ -68,7 +71,7 @@ func (r *rig) startGateway(s scenario) (*forwarder, error) {
 		entry = fmt.Sprintf(`{command: %q, args: [child, %q]}`, r.self, strconv.Itoa(r.ours))
 	}
 	path := filepath.Join(dir, "config.yaml")
-	if err := os.WriteFile(path, []byte("mcpServers:\n  bench: "+entry+"\n"+rules()), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("mcpServers:\n  bench: "+entry+"\n"+rules()+oauthClient), 0o600); err != nil {
 		return nil, err
 	}
 	args := []string{"serve", "--listen", "127.0.0.1:0"}
@@ -92,7 +95,13 @@ func (r *rig) start(s scenario, cmd *exec.Cmd) (*forwarder, error) {
 	if s.client == modernStdio {
 		f.clients = pipeClients(s, stdin, stdout)
 	} else {
-		f.clients, err = httpClients(s, readBanner(stdout, cmd.Path != r.self))
+		d := readBanner(stdout, cmd.Path != r.self)
+		if s.client == signedIn {
+			err = d.signIn()
+		}
+		if err == nil {
+			f.clients, err = httpClients(s, d)
+		}
 	}
 	if err != nil {
 		f.stop()
@@ -118,4 +127,15 @@ func readBanner(stdout io.Reader, hasKey bool) door {
 		}
 	}
 	return d
+}
+
+const oauthClient = "sign_in: {clients: {bench: {redirect_uris: ['" + browsertest.Callback + "']}}}\n"
+
+// signIn trades the door's key for an access token.
+func (d *door) signIn() error {
+	token, err := browsertest.New().SignIn(context.Background(), "http://"+d.address, "bench", d.key)
+	if err == nil {
+		d.key = token.AccessToken
+	}
+	return err
 }

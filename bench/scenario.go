@@ -27,6 +27,7 @@ const (
 	legacy      = "legacy"
 	streamed    = "streamed" // a modern server that sends progress before each result
 	modernStdio = "stdio"
+	signedIn    = "oauth" // a modern client with an access token in place of its key
 )
 
 const kb = 1 << 10
@@ -35,6 +36,7 @@ var scenarios = []scenario{
 	{"Call, 64 B", 32, "tools/call", 64, false, modern, modern},
 	{"Call, 256 KB", 8, "tools/call", 256 * kb, false, modern, modern},
 	{"List of 30 tools", 8, "tools/list", 0, false, modern, modern},
+	{"Call, OAuth token", 32, "tools/call", 64, false, signedIn, modern},
 	{"Call, 4 KB", 32, "tools/call", 4 * kb, false, modern, modern},
 	{"Call, 2.5 MB", 2, "tools/call", 2560 * kb, false, modern, modern},
 	{"Call, 256 KB of nested JSON", 8, "tools/call", 256 * kb, true, modern, modern},

@@ -89,7 +89,7 @@ func accountCommand(use, short string, run func(r *remote, server string) error)
 
 // serveLogin serves the pages for one server's login, and nothing else.
 func (r *remote) serveLogin(path, address, server string) error {
-	listener, err := listen(address, true)
+	listener, err := listen(address, "a login")
 	if err != nil {
 		return err
 	}

@@ -70,8 +70,8 @@ func splitListen(address string) (host, port string, err error) {
 	return host, port, nil
 }
 
-// listen opens the listener. If it must be on loopback, it never opens another.
-func listen(address string, loopbackOnly bool) (net.Listener, error) {
+// listen opens the listener. If keyless names what asks for no key there, it must be on loopback.
+func listen(address, keyless string) (net.Listener, error) {
 	host, port, err := splitListen(address)
 	if err != nil {
 		return nil, err
@@ -80,8 +80,8 @@ func listen(address string, loopbackOnly bool) (net.Listener, error) {
 	if err != nil {
 		return nil, usagef("--listen: %w", err)
 	}
-	if loopbackOnly && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("this needs a loopback address, since it asks for no key, and %s is open to the network", address)
+	if keyless != "" && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("%s needs a loopback address, and %s is open to the network", keyless, address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
@@ -115,7 +115,11 @@ func newLog(cmd *cobra.Command) *slog.Logger {
 }
 
 func serve(cmd *cobra.Command, f serveFlags) error {
-	listener, err := listen(f.listen, f.noAuth)
+	keyless := ""
+	if f.noAuth {
+		keyless = "--no-auth"
+	}
+	listener, err := listen(f.listen, keyless)
 	if err != nil {
 		return err
 	}

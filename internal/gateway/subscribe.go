@@ -120,7 +120,7 @@ func (c *Client) follow(action string, t *target, routing error, start func() er
 	if err != nil {
 		record := c.record(action)
 		t.describe(&record)
-		return rpcError(c.refuse(&record, err))
+		return rpcError(c.withLogin(c.refuse(&record, err)))
 	}
 	defer permit.Release()
 	return rpcError(c.recording(action, t, start))

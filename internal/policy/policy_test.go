@@ -89,7 +89,7 @@ func TestBadRulesAreRefusedByField(t *testing.T) {
 		`"pattern":"a","in":[]`:      "in: is empty",
 		`"pattern":"a*"`:             "pattern: can match empty",
 		`"pattern":"a|\\b"`:          "pattern: can match empty",
-		`"pattern":"("`:              "pattern: error parsing",
+		`"pattern":"("`:              "pattern: is not a regular expression",
 		`"pattern":"a","when":"x"`:   "when: cannot be combined",
 		`"message":"` + long + `"`:   "message: is longer",
 		`"when":"args.a >"`:          "when: Syntax error",
