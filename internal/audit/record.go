@@ -35,7 +35,7 @@ type Record struct {
 	Target        string          `json:"target,omitempty" doc:"The prompt, the URI, or the name of what was changed."`
 	Decision      string          `json:"decision,omitempty" doc:"What the gateway decided, such as allow, deny, confirm, approve or limit."`
 	Rule          string          `json:"rule,omitempty" doc:"The rule that decided."`
-	Approver      string          `json:"approver,omitempty" doc:"Who allowed it."`
+	Approver      string          `json:"approver,omitempty" doc:"Who allowed it, or denied it."`
 	Outcome       Outcome         `json:"outcome,omitempty" enum:"ok,tool_error,error,failed,refused,cancelled,input_required,task,running,unknown" doc:"How it ended. It is unknown if the gateway stopped first."`
 	Detail        string          `json:"detail,omitempty" doc:"A sentence about the outcome."`
 	DurationMS    float64         `json:"duration_ms,omitempty" doc:"How long it took, in milliseconds."`

@@ -11,7 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,9 +33,10 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // so little is alive that it would collect every few hundred calls
-	}
+	// So little is alive that the collector would run every few hundred calls.
+	// This counts as alive, and is never touched, so it takes no memory itself.
+	ballast := make([]byte, 10<<20)
+	defer runtime.KeepAlive(ballast)
 	calmMonitor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

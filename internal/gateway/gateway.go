@@ -69,6 +69,8 @@ type Request struct {
 	Method string
 	Params wire.Object
 	Meta   wire.Object
+	// Arguments is as in wire.Message.
+	Arguments wire.Object
 
 	// Header is set if the client must have mirrored x-mcp-header arguments in it.
 	Header http.Header

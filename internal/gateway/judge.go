@@ -16,7 +16,11 @@ func (p *passage) judge(ctx context.Context, st *standing) error {
 		p.params = catalog.Namespace{Server: p.Server}.UnwrapArguments(p.params)
 	}
 	given := p.params.Get("arguments")
-	d := st.Decide(p.Target, given)
+	var known wire.Object
+	if wire.Identical(given, p.Params.Get("arguments")) {
+		known = p.Arguments
+	}
+	d := st.Decide(p.Target, given, known...)
 	p.record.Decision, p.record.Rule, p.record.Approver = string(d.Action), d.Rule, ""
 	if d.KeepArguments || st.rules.KeepArguments {
 		p.record.Arguments = d.Arguments
@@ -24,7 +28,7 @@ func (p *passage) judge(ctx context.Context, st *standing) error {
 	if d.Action == policy.Deny {
 		return refusalOf(&d)
 	}
-	if len(given) > 0 && len(d.Arguments) > 0 && &given[0] != &d.Arguments[0] {
+	if !wire.Identical(given, d.Arguments) {
 		p.params = p.params.With("arguments", d.Arguments)
 	}
 	if err := p.checkHold(); err != nil || d.Action == policy.Allow {

@@ -41,7 +41,7 @@ func (from *source) inspect(o wire.Object) (wire.Object, error) {
 		r := refusalOf(refused)
 		r.ran, r.sentence = true, r.sentence+" The request did run; only what the server sent back is withheld."
 		return nil, r
-	case &filtered[0] == &whole[0]:
+	case wire.Identical(filtered, whole):
 		return o, nil
 	}
 	return wire.Members(filtered), nil

@@ -27,7 +27,7 @@ var (
 type Keyring struct {
 	// Tokens, unless nil, finds who holds a client's bearer token that is no key.
 	// It returns nil and no error for one that it does not know either.
-	Tokens func(r *http.Request, bearer string) (*Caller, error)
+	Tokens func(r *http.Request, bearer string, hash [sha256.Size]byte) (*Caller, error)
 
 	mu      sync.RWMutex
 	byHash  map[[sha256.Size]byte]*held
@@ -172,10 +172,11 @@ func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
 		return nil, errMissing
 	}
 	secret = strings.TrimSpace(secret)
-	c := k.Holder(secret)
+	hash := sha256.Sum256([]byte(secret))
+	c := k.HolderOfHash(hash[:])
 	if c == nil && role == Client && k.Tokens != nil {
 		var err error
-		if c, err = k.Tokens(r, secret); err != nil {
+		if c, err = k.Tokens(r, secret, hash); err != nil {
 			return nil, err
 		}
 	}

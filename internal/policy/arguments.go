@@ -46,6 +46,7 @@ func (e *evaluation) decode(v wire.Value) ref.Val {
 type object struct {
 	e       *evaluation
 	raw     wire.Value
+	given   wire.Object // raw's members, if the caller had them
 	isSplit bool
 	members []member // by folded name
 	vetted  *condition
@@ -62,11 +63,18 @@ func (o *object) split() {
 		return
 	}
 	o.e.spend(len(o.raw) / bytesPerStep)
-	for name, raw := range wire.EachMember(o.raw) {
+	add := func(name string, raw wire.Value) bool {
 		if len(o.members) == wire.MaxMembers {
 			o.e.refuse("an object has more than %d members", wire.MaxMembers)
 		}
 		o.members = append(o.members, member{name: name, folded: fold(name), raw: raw})
+		return true
+	}
+	for _, m := range o.given {
+		add(m.Name, m.Value)
+	}
+	if o.given == nil {
+		wire.EachMember(o.raw)(add)
 	}
 	if o.isSplit = wire.IsObject(o.raw); !o.isSplit {
 		o.e.refuse("the arguments are not an object")

@@ -35,8 +35,10 @@ func (t *trace) add(rule string, matched bool, why string) {
 // Decide judges a request. Absent or null arguments count as {}. The decision
 // holds the same arguments unless they were redacted, and none if a toolset or
 // a pattern refused them.
-func (a *Access) Decide(t Target, arguments wire.Value) Decision {
-	return a.decide(a.plan(t, true), arguments, nil)
+//
+// Members, if any are given, must be all those of the arguments. They spare a scan.
+func (a *Access) Decide(t Target, arguments wire.Value, members ...wire.Member) Decision {
+	return a.decide(a.plan(t, true), arguments, members, nil)
 }
 
 // Explain is Decide, with the steps that led to the decision.
@@ -49,11 +51,11 @@ func (a *Access) Explain(t Target, arguments wire.Value) (Decision, []Step) {
 		}
 	}
 	steps := trace{}
-	d := a.decide(p, arguments, &steps)
+	d := a.decide(p, arguments, nil, &steps)
 	return d, steps
 }
 
-func (a *Access) decide(p *plan, arguments wire.Value, steps *trace) Decision {
+func (a *Access) decide(p *plan, given wire.Value, members wire.Object, steps *trace) Decision {
 	for _, t := range a.toolsets {
 		if t == p.outside {
 			why := "does not include this"
@@ -66,16 +68,18 @@ func (a *Access) decide(p *plan, arguments wire.Value, steps *trace) Decision {
 			steps.add("toolset "+t.name, true, "includes this")
 		}
 	}
-	arguments, denied := p.arguments.apply(arguments, inArguments, steps)
+	arguments, denied := p.arguments.apply(given, inArguments, steps)
 	if denied != nil {
 		return *denied
+	} else if !wire.Identical(arguments, given) {
+		members = nil
 	}
-	d := a.firstMatch(p, arguments, steps)
+	d := a.firstMatch(p, arguments, members, steps)
 	d.Arguments = arguments
 	return d
 }
 
-func (a *Access) firstMatch(p *plan, arguments wire.Value, steps *trace) Decision {
+func (a *Access) firstMatch(p *plan, arguments wire.Value, members wire.Object, steps *trace) Decision {
 	var e *evaluation
 	defer func() { e.release() }()
 	d := Decision{Action: Allow}
@@ -89,6 +93,7 @@ func (a *Access) firstMatch(p *plan, arguments wire.Value, steps *trace) Decisio
 		case m.when != nil:
 			if e == nil {
 				e = newEvaluation(a.who, &p.target, arguments)
+				e.args.given = members
 			}
 			var err error
 			if met, err = e.test(m.when); err != nil {

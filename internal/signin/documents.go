@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,16 +19,10 @@ import (
 
 const (
 	maxDocumentSize = 16 << 10
-	maxDocuments    = 1000
 	fetchTimeout    = 10 * time.Second
 )
 
-// documents caches the clients whose ID is the URL of their metadata.
-type documents struct {
-	mu     sync.Mutex
-	cached map[string]document
-}
-
+// A document describes a client whose ID is the URL of its metadata.
 type document struct {
 	client  *client
 	expires time.Time
@@ -41,23 +34,16 @@ func (s *Service) described(r *http.Request, id string) (*client, error) {
 	if err != nil || c.static || !isDocument(id) {
 		return c, err
 	}
-	d := &s.documents
-	d.mu.Lock()
-	found := d.cached[id]
-	if d.mu.Unlock(); time.Now().Before(found.expires) {
-		return found.client, nil
+	if c, known := s.documents.get(id); known {
+		return c, nil
 	} else if err := s.throttle.admit(r); err != nil {
 		return nil, err
-	} else if found, err = s.fetchDocument(r.Context(), id); err != nil {
-		return nil, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.cached == nil || len(d.cached) >= maxDocuments {
-		d.cached = map[string]document{}
+	d, err := s.fetchDocument(r.Context(), id)
+	if err == nil {
+		s.documents.put(id, d.client, d.expires)
 	}
-	d.cached[id] = found
-	return found.client, nil
+	return d.client, err
 }
 
 func (s *Service) fetchDocument(ctx context.Context, id string) (d document, err error) {

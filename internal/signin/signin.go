@@ -7,7 +7,7 @@
 package signin
 
 import (
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -35,7 +35,8 @@ type Service struct {
 	Log   *slog.Logger
 
 	settings  atomic.Pointer[settings]
-	documents documents
+	documents cache[string, *client] // by ID
+	tokens    cache[[sha256.Size]byte, token]
 	throttle  throttle
 }
 
@@ -132,17 +133,16 @@ func (kind seal[T]) close(s *Service, value T, lifetime time.Duration) string {
 	return s.store().Vault.Seal(encoded, []byte(string(kind)+" "+s.Base))
 }
 
-var (
-	errForeign = errors.New("was not issued by this gateway")
-	errStale   = errors.New("has expired")
-)
+func (kind seal[T]) open(s *Service, text string) (T, error) {
+	opened, err := kind.unseal(s, text)
+	return opened.Value, err
+}
 
-func (kind seal[T]) open(s *Service, text string) (value T, err error) {
-	var opened sealed[T]
+func (kind seal[T]) unseal(s *Service, text string) (opened sealed[T], err error) {
 	if encoded, ok := s.store().Vault.Unseal(text, []byte(string(kind)+" "+s.Base)); !ok || json.Unmarshal(encoded, &opened) != nil {
-		return value, fmt.Errorf("the %s %w", kind, errForeign)
+		return sealed[T]{}, fmt.Errorf("the %s was not issued by this gateway", kind)
 	} else if time.Now().UnixMilli() >= opened.Expires {
-		return value, fmt.Errorf("the %s %w", kind, errStale)
+		return sealed[T]{}, fmt.Errorf("the %s has expired", kind)
 	}
-	return opened.Value, nil
+	return opened, nil
 }

@@ -3,6 +3,7 @@ package signin
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -45,15 +46,21 @@ const (
 )
 
 // Identify returns who holds a bearer token that is not a key.
-func (s *Service) Identify(r *http.Request, bearer string) (*identity.Caller, error) {
+func (s *Service) Identify(r *http.Request, bearer string, hash [sha256.Size]byte) (*identity.Caller, error) {
 	text, isOurs := strings.CutPrefix(bearer, accessPrefix)
 	if !isOurs {
-		return s.settings.Load().workloads.identify(r.Context(), bearer)
+		return s.settings.Load().workloads.identify(r.Context(), bearer, hash)
 	}
-	t, err := accessSeal.open(s, text)
-	if err != nil {
-		return nil, err
-	} else if t.Server != "" && t.Server != r.PathValue("server") {
+	t, known := s.tokens.get(hash)
+	if !known {
+		opened, err := accessSeal.unseal(s, text)
+		if err != nil {
+			return nil, err
+		}
+		t = opened.Value
+		s.tokens.put(hash, t, time.UnixMilli(opened.Expires))
+	}
+	if t.Server != "" && t.Server != r.PathValue("server") {
 		return nil, fmt.Errorf("the access token's audience is %s/mcp/%s", s.Base, t.Server)
 	}
 	return s.registry().Keys.Caller(t.Workspace, t.Key), nil

@@ -10,8 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
@@ -22,17 +20,13 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
 
-// maxVerified bounds the JWTs whose signatures need not be checked again.
-const maxVerified = 10_000
-
 // workloads accepts the JWTs of outside issuers.
 type workloads struct {
 	all   []workload // in order of name
 	valid context.Context
 	stop  context.CancelCauseFunc
 
-	mu       sync.RWMutex
-	verified map[[sha256.Size]byte]verified
+	verified cache[[sha256.Size]byte, *identity.Caller]
 }
 
 type workload struct {
@@ -41,13 +35,8 @@ type workload struct {
 	issuer *issuer
 }
 
-type verified struct {
-	caller  *identity.Caller
-	expires time.Time
-}
-
 func newWorkloads(cfg *config.Config, log *slog.Logger) *workloads {
-	ws := &workloads{verified: map[[sha256.Size]byte]verified{}}
+	ws := new(workloads)
 	ws.valid, ws.stop = context.WithCancelCause(context.Background())
 	for _, name := range slices.Sorted(maps.Keys(cfg.SignIn.Workloads)) {
 		w := cfg.SignIn.Workloads[name]
@@ -64,15 +53,12 @@ func (ws *workloads) end() {
 }
 
 // identify returns nil and no error for what is not a JWT.
-func (ws *workloads) identify(ctx context.Context, bearer string) (*identity.Caller, error) {
+func (ws *workloads) identify(ctx context.Context, bearer string, hash [sha256.Size]byte) (*identity.Caller, error) {
 	if strings.Count(bearer, ".") != 2 {
 		return nil, nil
 	}
-	hash := sha256.Sum256([]byte(bearer))
-	ws.mu.RLock()
-	known := ws.verified[hash]
-	if ws.mu.RUnlock(); time.Now().Before(known.expires) {
-		return known.caller, nil
+	if caller, known := ws.verified.get(hash); known {
+		return caller, nil
 	}
 	// The claims only choose whose keys to check them with.
 	var algorithms []jose.SignatureAlgorithm
@@ -118,11 +104,6 @@ func (ws *workloads) verify(ctx context.Context, w workload, bearer string, hash
 	k.Parent = fmt.Sprintf("jwt-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", w.Issuer, token.Subject)))
 	k.ID = fmt.Sprintf("%s-%.4x", k.Parent, sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", k.Workspace, k.Name, k.Groups, k.Toolset)))
 	caller := identity.NewCaller(ws.valid, k)
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if len(ws.verified) >= maxVerified {
-		clear(ws.verified)
-	}
-	ws.verified[hash] = verified{caller, token.Expiry}
+	ws.verified.put(hash, caller, token.Expiry)
 	return caller, nil
 }

@@ -20,6 +20,10 @@ type Message struct {
 	Result Object
 	Error  *Error
 
+	// Arguments are the members of the parameter "arguments", if ParseStrict
+	// found it worth keeping them.
+	Arguments Object
+
 	// Meta, unless empty, is encoded as the _meta of the parameters or the
 	// result, which then must have none. Parsing leaves it empty.
 	Meta Object
@@ -119,7 +123,8 @@ func ParseStrict(data []byte) (Message, *Error) {
 	}
 	var e envelope
 	names := nameStacks.Get().(*nameStack)
-	ambiguity, err := e.scan(&scanner{data: data, unique: true, names: names[:0]})
+	s := scanner{data: data, unique: true, names: names[:0]}
+	ambiguity, err := e.scan(&s)
 	*names = nameStack{}
 	nameStacks.Put(names)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.wellFormed {
@@ -128,7 +133,7 @@ func ParseStrict(data []byte) (Message, *Error) {
 		return Message{}, Errorf(CodeParse, "%v", err)
 	}
 	m := e.message()
-	if ambiguity == nil {
+	if m.Arguments = s.arguments; ambiguity == nil {
 		ambiguity = e.check(&m)
 	}
 	if ambiguity != nil {

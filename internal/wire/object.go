@@ -58,11 +58,36 @@ func (s *scanner) members() (Object, error) {
 			return s.refuse(fmt.Sprintf("more than %d members", MaxMembers))
 		}
 		bare, uris := !s.escapedName, s.uris
-		value, err := s.value()
+		read := s.value
+		if s.unique && len(s.data) > worthSplitting && string(name) == "arguments" && s.peek() == '{' {
+			read = s.splitArguments
+		}
+		value, err := read()
 		o = append(o, Member{intern(name), value, bare, s.uris == uris})
 		return err
 	})
 	return o, err
+}
+
+// worthSplitting is the size of a message from which scanning its arguments a
+// second time would cost more than noting their members.
+const worthSplitting = 2 << 10
+
+// splitArguments is value, for an object whose members are kept if they are few.
+func (s *scanner) splitArguments() (Value, error) {
+	const few = 64
+	start := s.pos
+	err := s.object(func(name []byte) error {
+		value, err := s.value()
+		if len(s.arguments) <= few {
+			s.arguments = append(s.arguments, Member{Name: string(name), Value: value})
+		}
+		return err
+	})
+	if len(s.arguments) > few {
+		s.arguments = nil
+	}
+	return s.data[start:s.pos:s.pos], err
 }
 
 // intern spares an allocation for the names that every call has.

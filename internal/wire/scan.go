@@ -32,6 +32,8 @@ type scanner struct {
 
 	trusting bool // the strings are known to be valid
 
+	arguments Object // see Message
+
 	unique bool     // refuse an object that repeats a name
 	names  [][]byte // the names seen so far in each open object
 }

@@ -125,6 +125,9 @@ func LongerThan(v Value, n int) bool {
 	return false
 }
 
+// Identical reports whether two values are the same memory, as when an edit has changed nothing.
+func Identical(a, b Value) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
 // Canonical returns v in one spelling, whatever its spacing, escapes and order
 // of members. Numbers stay as they are, so no two values become one. A value
 // with a duplicate key or a lone surrogate is left as it is, for the same reason.
