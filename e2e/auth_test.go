@@ -1,10 +1,48 @@
 package e2e
 
 import (
+	"net"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcpgateway/mcp-gateway/internal/browsertest"
 )
+
+var authorizationURL = regexp.MustCompile(`(?m)^(http://\S+/oauth/authorize\?\S+)\n`)
+
+func TestGatewayPassesTheAuthorizationServerConformanceSuite(t *testing.T) {
+	t.Parallel()
+	needNode(t)
+	g := serve(t, writeConfig(t, map[string]entry{}, "sign_in: {clients: {suite: {redirect_uris: ['http://127.0.0.1/callback']}}}"))
+	for _, revision := range revisions {
+		t.Run(revision, func(t *testing.T) {
+			results := t.TempDir()
+			_, port, _ := net.SplitHostPort(freeAddress(t))
+			p := node(t, nil, suite+"/dist/index.js", "authorization", "--url", strings.TrimSuffix(g.url, "/mcp"), "--resource", g.url,
+				"--client-id", "suite", "--port", port, "--spec-version", revision, "--output-dir", results)
+			p.await(t, "it asks for a browser", func() bool { return authorizationURL.MatchString(p.output.String()) })
+			browser := browsertest.New()
+			page, err := browser.Open(authorizationURL.FindStringSubmatch(p.output.String())[1])
+			if err == nil {
+				_, err = browser.Submit(page, url.Values{"key": {g.key}, "do": {"allow"}})
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := p.wait(); err != nil {
+				t.Errorf("the suite: %v", err)
+			}
+			for _, scenario := range []string{"authorization-server-metadata-endpoint", "authorization-code-grant"} {
+				if !passed(t, results, "authorization-server-"+scenario) {
+					t.Errorf("%s did not pass", scenario)
+				}
+			}
+		})
+	}
+}
 
 func TestAccountsPassTheClientConformanceSuite(t *testing.T) {
 	t.Parallel()

@@ -26,7 +26,7 @@ func needNode(t *testing.T) {
 	if _, err := fmt.Sscanf(string(version), "v%d.", &major); err != nil || major < 22 {
 		lacks("this test needs Node 22 or newer on PATH, and found %q: install it, then run `npm ci` in e2e/", version)
 	}
-	for _, path := range []string{serverEverything, suite, "node_modules/@modelcontextprotocol/client"} {
+	for _, path := range []string{serverEverything, suite, "node_modules/@modelcontextprotocol/client", "node_modules/oidc-provider"} {
 		if _, err := os.Stat(path); err != nil {
 			lacks("this test needs npm packages: run `npm ci` in e2e/ (%v)", err)
 		}
@@ -50,7 +50,17 @@ var passedCount = regexp.MustCompile(`(?m)^ℹ pass ([1-9]\d*)$`)
 // runScript runs a file of Node tests.
 func runScript(t *testing.T, path string, env ...string) {
 	t.Helper()
-	p := node(t, append(env, "FORCE_COLOR=0"), "--test-reporter=spec", path)
+	checkScript(t, path, startScript(t, path, env...))
+}
+
+func startScript(t *testing.T, path string, env ...string) *process {
+	t.Helper()
+	return node(t, append(env, "FORCE_COLOR=0"), "--test-reporter=spec", path)
+}
+
+// checkScript waits for a file of Node tests to pass.
+func checkScript(t *testing.T, path string, p *process) {
+	t.Helper()
 	if err := p.wait(); err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
