@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
@@ -34,6 +35,12 @@ func grants(workspace, server, owner string) store.Secret[map[string]grant] {
 // Forget deletes an owner's login. Call Revoke before it, and Reload after it.
 func Forget(tx *store.Tx, workspace, server, owner string) error {
 	return grants(workspace, server, owner).Delete(tx)
+}
+
+// Stored reports whether the owner's login has not been forgotten.
+func (a *Account) Stored(tx *store.Tx) (found bool, err error) {
+	err = a.edit(tx, func(g *grant) bool { found = g.Client.Provider.Issuer != ""; return false })
+	return found, err
 }
 
 // Revoke asks the authorization server to end the stored grant.
@@ -124,21 +131,43 @@ func (a *Account) refresh(ctx context.Context, old oauth.Token, rejected string)
 				return t, &failure.Failure{Reason: failure.Timeout, Detail: "another process is still refreshing the login"}
 			}
 		}
-		leased, err := a.update(ctx, func(current *grant) bool {
-			free := current.holds(t) && !time.Now().Before(current.Lease)
-			current.Lease = time.Now().Add(leaseLife)
-			return free
-		})
-		if err != nil {
-			return t, err
-		}
-		if leased {
-			// From here on, stopping early could lose a rotated token.
-			if next, ok, err := a.rotate(context.WithoutCancel(ctx), g); ok {
-				return next, err
-			}
+		if next, ok, err := a.lease(ctx, g); ok {
+			return next, err
 		}
 	}
+}
+
+// Refreshes are those in progress. The store must outlast them, since an
+// authorization server hands out a rotated token only once.
+type Refreshes struct {
+	mu     sync.RWMutex
+	closed bool
+}
+
+// Close waits for them, and lets no other begin.
+func (r *Refreshes) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+}
+
+// lease rotates a grant. It is not ok if someone else has got to it first.
+func (a *Account) lease(ctx context.Context, g grant) (next oauth.Token, ok bool, err error) {
+	r := a.server.opts.Refreshes
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.closed {
+		return g.Token, true, &failure.Failure{Reason: failure.Unreachable, Detail: "the gateway is shutting down"}
+	}
+	leased, err := a.update(ctx, func(current *grant) bool {
+		free := current.holds(g.Token) && !time.Now().Before(current.Lease)
+		current.Lease = time.Now().Add(leaseLife)
+		return free
+	})
+	if !leased {
+		return g.Token, err != nil, err
+	}
+	return a.rotate(context.WithoutCancel(ctx), g) // stopping early could lose the new token
 }
 
 // rotate refreshes a leased grant, stores the outcome and ends the lease. It is

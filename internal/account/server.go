@@ -3,6 +3,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type Options struct {
 	URL               string
 	Settings          oauth.Settings
 	Client            *http.Client // guarded, and the only way out
+	Refreshes         *Refreshes   // nil if nobody will wait for them
 }
 
 // A Server holds the accounts at one remote server.
@@ -65,6 +67,7 @@ func NewServer(o Options) *Server {
 	if err != nil {
 		u = &url.URL{} // no request has its origin
 	}
+	o.Refreshes = cmp.Or(o.Refreshes, new(Refreshes))
 	return &Server{opts: o, agent: oauth.Agent{URL: o.URL, Settings: o.Settings, HTTP: o.Client}, url: u, accounts: map[string]*Account{}}
 }
 

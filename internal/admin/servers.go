@@ -17,6 +17,8 @@ type Server struct {
 	Headers  []string    `json:"header_names,omitempty"`
 	Changes  string      `json:"changes" enum:"review,accept"`
 	Limit    limit.Limit `json:"limit,omitzero"`
+	Accounts int         `json:"accounts,omitempty" doc:"How many are connected on it."`
+	Shared   bool        `json:"shared_account,omitempty" doc:"One login serves the whole workspace."`
 }
 
 // ServerDetails add a server's tools.
@@ -46,15 +48,16 @@ func (s *Scope) Servers(ctx context.Context) Servers {
 	if isRoot(s.caller) { // the file is about other workspaces too
 		all.ConfigError = s.ConfigError()
 	}
+	accounts := s.Gateway.Fleet.Accounts()
 	for _, server := range s.Gateway.Fleet.Servers() {
-		all.Servers = append(all.Servers, describeServer(server))
+		all.Servers = append(all.Servers, describeServer(server, accounts[server.Name]))
 	}
 	return all
 }
 
-func describeServer(server *fleet.Server) Server {
+func describeServer(server *fleet.Server, accounts int) Server {
 	entry := server.Config()
-	d := Server{server.AdminStatus(), entry.AddedAs == "", slices.Sorted(maps.Keys(entry.Header)), "review", entry.Limit}
+	d := Server{server.AdminStatus(), entry.AddedAs == "", slices.Sorted(maps.Keys(entry.Header)), "review", entry.Limit, accounts, entry.OAuth.Shared}
 	if entry.AcceptChanges {
 		d.Changes = "accept"
 	}
@@ -68,7 +71,7 @@ func (s *Scope) Server(ctx context.Context, name string) (ServerDetails, error) 
 		return ServerDetails{}, notFound("server", name)
 	}
 	server.Settle(ctx)
-	details := ServerDetails{describeServer(server), []Tool{}}
+	details := ServerDetails{describeServer(server, s.Gateway.Fleet.Accounts()[name]), []Tool{}}
 	if l := server.Listing(&fleet.Client{}); l != nil {
 		for _, item := range l.Items(wire.Tools) {
 			details.ToolList = append(details.ToolList, Tool{item.Name, item.Exposed, wire.Members(item.Definition()).Text("description"), item.Hints.ReadOnly})

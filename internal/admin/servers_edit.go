@@ -49,12 +49,12 @@ func (s *Scope) AddServer(ctx context.Context, req ServerRequest) (ServerDetails
 
 // A ServerUpdate changes the fields that it gives.
 type ServerUpdate struct {
-	URL      *string           `json:"url,omitempty" doc:"Another origin discards the stored headers, OAuth settings, accounts and pins."`
+	URL      *string           `json:"url,omitempty" doc:"Any other URL disconnects the accounts, and needs the OAuth secrets again. Another origin discards the stored headers, OAuth settings and pins."`
 	Headers  map[string]string `json:"headers,omitzero" doc:"Replaces all of them."`
 	Disabled *bool             `json:"disabled,omitempty"`
 	Changes  string            `json:"changes,omitempty" enum:"review,accept"`
 	Limit    *limit.Limit      `json:"limit,omitempty"`
-	OAuth    *oauth.Settings   `json:"oauth,omitempty" doc:"Replaces all of them."`
+	OAuth    *oauth.Settings   `json:"oauth,omitempty" doc:"Replaces all of them. Any change but of secrets or scopes disconnects the accounts."`
 }
 
 // UpdateServer changes an added server.
@@ -68,6 +68,8 @@ func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (
 		// Or whoever may edit a server could have its credentials sent anywhere.
 		if after.URL = strings.TrimSpace(*u.URL); origin(after) != origin(before) {
 			after.ID, after.Headers, after.OAuth = identity.NewID(), nil, oauth.Settings{}
+		} else if after.URL != before.URL && u.OAuth == nil && len(before.OAuth.Secrets()) > 0 {
+			return ServerDetails{}, invalid.Field("oauth", "its secrets are for the present URL; give the OAuth settings again with the new one")
 		}
 	}
 	if u.Headers != nil {
@@ -99,8 +101,10 @@ func describeAdded(a config.Added) string {
 		Limit    limit.Limit `json:"limit"`
 		Grant    string      `json:"oauth_grant"`
 		Client   string      `json:"oauth_client_id"`
+		Issuer   string      `json:"oauth_issuer"`
+		Resource string      `json:"oauth_resource"`
 		Shared   bool        `json:"oauth_shared"`
-	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit, a.OAuth.Grant, a.OAuth.ClientID, a.OAuth.Shared})
+	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit, a.OAuth.Grant, a.OAuth.ClientID, a.OAuth.Issuer, a.OAuth.Resource, a.OAuth.Shared})
 }
 
 func addedServer(d *workspace.Definition, name string) (config.Added, error) {

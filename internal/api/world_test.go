@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpgateway/mcp-gateway/internal/browsertest"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/oauthtest"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -37,7 +39,8 @@ func newWorld(t *testing.T) *world {
 	t.Parallel()
 	server := mcptest.NewCanned(mcptest.PlainTool("pay"))
 	w := &world{t: t, upstream: mcptest.Listen(t, server), ids: map[string]string{}}
-	w.Gateway = gatewaytest.Start(t, fmt.Sprintf("egress: {allow: [%q]}", strings.TrimPrefix(w.upstream, "http://")))
+	locked := oauthtest.Start(t, oauthtest.Options{SameOrigin: true})
+	w.Gateway = gatewaytest.Start(t, fmt.Sprintf("egress: {allow: [%q, %q]}", strings.TrimPrefix(w.upstream, "http://"), locked.Allow()[0]))
 	w.spec = w.must("GET", "/openapi.json", "")
 	w.must("POST", "/workspaces", `{"name":"victim"}`)
 	w.must("POST", "/workspaces", `{"name":"other"}`)
@@ -48,6 +51,12 @@ func newWorld(t *testing.T) *world {
 	w.must("POST", victim+"/rules", `{"name":"private","action":"approve"}`)
 	w.ids["key.revoke"] = w.must("POST", victim+"/keys", `{"name":"private"}`).Text("id")
 	w.ids["key.revoke-gateway"] = w.must("POST", "/keys", `{"name":"private"}`).Text("id")
+
+	w.must("POST", victim+"/servers", gatewaytest.JSONf(`{"name":"private-login","url":%q}`, locked.URL))
+	if _, err := browsertest.New().Connect(w.URL+"/connect/victim/private-login", w.key(victim, `{"name":"private holder"}`)); err != nil {
+		t.Fatal(err)
+	}
+	w.ids["account.disconnect"] = w.must("GET", victim+"/accounts", "").Text("accounts 0 id")
 
 	agent := w.Peer(gatewaytest.Client{Key: w.key(victim, `{"name":"agent"}`), Version: wire.LatestLegacy}, "")
 	for i, id := range []string{"approval.get", "approval.approve", "approval.deny"} {
@@ -114,7 +123,7 @@ func (w *world) state() string {
 		w.t.Fatal(err)
 	}
 	paths := []string{"/workspaces", "/keys"}
-	for part := range strings.FieldsSeq("settings keys members toolsets rules approvals reviews") {
+	for part := range strings.FieldsSeq("settings keys members toolsets rules approvals reviews accounts") {
 		paths = append(paths, victim+"/"+part, "/workspaces/other/"+part)
 	}
 	for _, path := range paths {

@@ -36,8 +36,11 @@ type Options struct {
 	Only string
 	// NoAuth opens /mcp to whoever reaches it, as the local user.
 	NoAuth bool
-	Data   string
-	Log    *slog.Logger
+	// LoginCommand is as in gateway.Logins, for a gateway that has no URL.
+	LoginCommand func(server string) string
+
+	Data string
+	Log  *slog.Logger
 }
 
 // An App is a gateway.
@@ -54,7 +57,8 @@ type App struct {
 	watching    sync.WaitGroup
 }
 
-// Open reads the config and the store. No server runs until Start.
+// Open reads the config and the store. No server runs until Start, and no call
+// waits for a login once ctx has ended.
 func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	cfg, err := opts.Config.Load()
 	if errors.Is(err, fs.ErrNotExist) && opts.ConfigOptional {
@@ -72,12 +76,12 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	}
 	a, records := &App{opts: opts, stop: func() {}}, audit.Open(s, opts.Log)
 	a.Admin = &admin.Service{ConfigError: a.ConfigError}
-	var link gateway.LinkFunc
+	logins := gateway.Logins{Command: opts.LoginCommand, Open: ctx}
 	if urls := opts.Config.Self; len(urls) > 0 {
 		a.signIn = &signin.Service{Base: urls[len(urls)-1], Open: opts.NoAuth || opts.Local, Admin: a.Admin, Log: opts.Log}
-		link = a.signIn.Link
+		logins.Link = a.signIn.Link
 	}
-	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log, link); err != nil {
+	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log, logins); err != nil {
 		return nil, nil, errors.Join(err, records.Close(), s.Close())
 	}
 	if a.Admin.Registry = a.Registry; a.signIn != nil {

@@ -7,6 +7,10 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"time"
 
@@ -17,7 +21,9 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/signin"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 const (
@@ -27,27 +33,68 @@ const (
 
 func loginCommand() *cobra.Command {
 	return accountCommand("login SERVER", "Connect your account on a server that uses OAuth", func(r *remote, server string) error {
-		before, err := r.account(http.MethodGet, server)
+		before, err := r.account(http.MethodGet, server, "?check")
 		if errors.Is(err, errNoKey) {
 			return r.say("Open this page to connect your account:\n\n  %s", r.accountPage(server))
 		} else if err != nil {
 			return err
 		}
 		printf(r.cmd, "Open this link to connect your account:\n\n  %s\n\nWaiting for that…\n", before.Link)
-		for deadline := time.Now().Add(loginTimeout); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
-			if now, err := r.account(http.MethodGet, server); err != nil {
-				return err
-			} else if now.Connected && !now.Since.Equal(before.Since) {
-				return r.say("Connected. Running clients get the tools of %q by themselves.", server)
-			}
-		}
-		return fmt.Errorf("no login was made within %v", loginTimeout)
+		return r.awaitLogin(server, before)
 	})
+}
+
+func (r *remote) awaitLogin(server string, before signin.Account) error {
+	for deadline := time.Now().Add(loginTimeout); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+		switch now, err := r.account(http.MethodGet, server, ""); {
+		case r.cmd.Context().Err() != nil:
+			return errors.New("interrupted before a login was made")
+		case err != nil:
+			return err
+		case now.Connected && !now.Since.Equal(before.Since):
+			return r.say("Connected. Running clients get the tools of %q by themselves.", server)
+		case now.Failed != nil && (before.Failed == nil || !now.Failed.At.Equal(before.Failed.At)):
+			return fmt.Errorf("the login failed: %s", oneLine(now.Failed.Why))
+		}
+	}
+	return fmt.Errorf("no login was made within %v", loginTimeout)
+}
+
+// stdioLogin returns the command that logs in for a stdio gateway. A terminal has
+// another directory than the client gave that one, and maybe another environment.
+func stdioLogin(path, data string) func(server string) string {
+	absolute := func(name string) string {
+		full, _ := filepath.Abs(name)
+		return shellWord(cmp.Or(full, name))
+	}
+	return func(server string) string {
+		program := version.Name
+		if _, err := exec.LookPath(program); err != nil {
+			self, _ := os.Executable()
+			program = shellWord(cmp.Or(self, program))
+		}
+		line := program + " login " + server + " --stdio --data " + absolute(data)
+		if _, err := os.Stat(path); err == nil {
+			line += " --config " + absolute(path)
+		}
+		return line
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	} else if runtime.GOOS == "windows" {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 func logoutCommand() *cobra.Command {
 	return accountCommand("logout SERVER", "Disconnect your account on a server", func(r *remote, server string) error {
-		if _, err := r.account(http.MethodDelete, server); errors.Is(err, errNoKey) {
+		if _, err := r.account(http.MethodDelete, server, ""); errors.Is(err, errNoKey) {
 			return fmt.Errorf("nothing was disconnected: %w; set it, or disconnect at %s", err, r.accountPage(server))
 		} else if err != nil {
 			return err
@@ -62,10 +109,15 @@ func accountCommand(use, short string, run func(r *remote, server string) error)
 	var path, address string
 	var forStdio bool
 	cmd := manage(use, short, func(r *remote, args []string) (err error) {
-		if r.URL = r.flag("url"); r.URL == "" && !forStdio {
-			r.address, _ = announced(r.flag("data"))
+		if !forStdio {
+			if r.URL = r.flag("url"); r.URL == "" {
+				r.address, _ = announced(r.flag("data"))
+			}
 		}
 		if r.Key = strings.TrimSpace(os.Getenv(clientKeyVariable)); r.URL == "" {
+			if !forStdio {
+				printf(r.cmd, "No gateway is serving, so this is about the account that `mcp-gateway stdio` uses.\n")
+			}
 			err = r.serveLogin(path, address, args[0])
 		}
 		if err == nil {
@@ -113,17 +165,20 @@ func (r *remote) serveLogin(path, address, server string) error {
 
 var errNoKey = errors.New(clientKeyVariable + " holds no client key")
 
-func (r *remote) account(method, server string) (signin.Account, error) {
+func (r *remote) account(method, server, query string) (signin.Account, error) {
 	r.prefix = "/oauth"
-	a, err := call[signin.Account](r, method, at("/accounts", server), nil)
+	a, err := call[signin.Account](r, method, at("/accounts", server)+query, nil)
 	if refused, ok := errors.AsType[*api.Problem](err); ok && r.Key == "" && refused.Status == http.StatusUnauthorized {
 		err = errNoKey
 	}
 	return a, err
 }
 
+// accountPage is under the gateway's public URL, which its forms and cookies are for.
 func (r *remote) accountPage(server string) string {
-	return r.URL + at(at("/connect", cmp.Or(r.workspace, identity.DefaultWorkspace)), server)
+	r.prefix = "/.well-known"
+	self, _ := call[oauth.Provider](r, http.MethodGet, "/oauth-authorization-server", nil)
+	return cmp.Or(oneLine(self.Issuer), r.URL) + at(at("/connect", cmp.Or(r.workspace, identity.DefaultWorkspace)), server)
 }
 
 func accountsCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 func serversCommand() *cobra.Command {
@@ -31,6 +32,7 @@ type serverFlags struct {
 	headers []string
 	changes string
 	limit   limit.Limit
+	oauth   oauth.Settings
 }
 
 func (f *serverFlags) addTo(cmd *cobra.Command) *cobra.Command {
@@ -38,6 +40,7 @@ func (f *serverFlags) addTo(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&f.changes, "changes", "", "whether its changed definitions wait: `review or accept`")
 	completeFlag(cmd, "changes", oneOf("review", "accept"))
 	limitFlags(cmd, &f.limit)
+	oauthFlags(cmd, &f.oauth)
 	return cmd
 }
 
@@ -65,9 +68,14 @@ func addServerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		req := admin.ServerRequest{Name: args[0], URL: url, Headers: headers, Changes: f.changes, Limit: f.limit}
+		if err := readOAuthSecrets(r.cmd, &f.oauth); err != nil {
+			return err
+		}
+		req := admin.ServerRequest{Name: args[0], URL: url, Headers: headers, Changes: f.changes, Limit: f.limit, OAuth: f.oauth}
 		return show(r, http.MethodPost, "{ws}/servers", req, func(s admin.ServerDetails) error {
-			if s.State != fleet.Healthy {
+			if s.State == fleet.NeedsLogin {
+				defer printf(r.cmd, "\nIt was added. %s\n", r.nextLogin(s.Name, s.Shared))
+			} else if s.State != fleet.Healthy {
 				defer printf(r.cmd, "\nIt was added all the same, and is tried again by itself. `mcp-gateway servers update` changes it.\n")
 			}
 			return r.printServer(s)
@@ -77,7 +85,7 @@ func addServerCommand() *cobra.Command {
 
 func updateServerCommand() *cobra.Command {
 	var f serverFlags
-	var noHeaders, noLimit bool
+	var noHeaders, noLimit, noOAuth bool
 	cmd := manage("update NAME [URL]", "Change an added server; another origin discards its headers", func(r *remote, args []string) (err error) {
 		path, u := at("{ws}/servers", args[0]), admin.ServerUpdate{Changes: f.changes}
 		if u.Headers, err = f.header(r.cmd); err != nil {
@@ -88,6 +96,13 @@ func updateServerCommand() *cobra.Command {
 		if len(args) > 1 {
 			u.URL = new(string)
 			if *u.URL, err = orFromFile(r.cmd, args[1]); err != nil {
+				return err
+			}
+		}
+		if noOAuth || hasOAuthFlags(r.cmd) {
+			if u.OAuth = &f.oauth; noOAuth && hasOAuthFlags(r.cmd) {
+				return usagef("--no-oauth cannot be used with an --oauth flag")
+			} else if err := readOAuthSecrets(r.cmd, u.OAuth); err != nil {
 				return err
 			}
 		}
@@ -105,6 +120,8 @@ func updateServerCommand() *cobra.Command {
 	f.addTo(cmd).Flags().Lookup("header").Usage += "; replaces all the stored ones"
 	cmd.Flags().BoolVar(&noHeaders, "no-headers", false, "discard the stored headers")
 	cmd.Flags().BoolVar(&noLimit, "no-limit", false, "discard its own rate and concurrency")
+	cmd.Flags().BoolVar(&noOAuth, "no-oauth", false, "discard its OAuth settings")
+	cmd.Long = cmd.Short + ".\n\nThe --oauth flags replace all its OAuth settings. Any change to its URL, or to those settings\nbut for secrets and scopes, disconnects its accounts."
 	cmd.MarkFlagsMutuallyExclusive("header", "no-headers")
 	return completeFirst(serverNames, cmd)
 }
@@ -123,6 +140,9 @@ func (r *remote) printServer(s admin.ServerDetails) error {
 		printf(r.cmd, "  Warning: %s\n", oneLine(warning))
 	}
 	printf(r.cmd, "Origin: %s. Headers: %s. Changes: %s.\n", cmp.Or(s.Origin, "a command"), cmp.Or(strings.Join(s.Headers, ", "), "none"), s.Changes)
+	if s.Accounts > 0 {
+		printf(r.cmd, "Connected accounts: %d.\n", s.Accounts)
+	}
 	if len(s.ToolList) == 0 {
 		return nil
 	}

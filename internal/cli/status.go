@@ -32,16 +32,23 @@ func printStatus(cmd *cobra.Command, status admin.Servers) error {
 		if s.Transport == "stdio" {
 			transport += fmt.Sprintf(" (%d running)", s.Processes)
 		}
-		table.row(s.Name, string(s.State), string(s.Reason), strconv.Itoa(s.Tools), transport, s.Version, source(s.Declared))
+		state, reason := string(s.State), string(s.Reason)
+		if isPersonal(s) {
+			state, reason = fmt.Sprintf("per person (%d connected)", s.Accounts), ""
+		}
+		table.row(s.Name, state, reason, strconv.Itoa(s.Tools), transport, s.Version, source(s.Declared))
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
 	for _, s := range status.Servers {
-		if s.State == fleet.Disabled || s.State == fleet.Healthy && s.Tools > 0 && len(s.Warnings) == 0 {
+		if s.State == fleet.Disabled || (s.State == fleet.Healthy && s.Tools > 0 || isPersonal(s)) && len(s.Warnings) == 0 {
 			continue
 		}
 		printf(cmd, "\n%s\n", oneLine(s.Message))
+		if s.State == fleet.NeedsLogin && !isPersonal(s) {
+			printf(cmd, "  `mcp-gateway login %s` gives the link.\n", s.Name)
+		}
 		for _, warning := range s.Warnings {
 			printf(cmd, "  Warning: %s\n", oneLine(warning))
 		}
@@ -50,4 +57,9 @@ func printStatus(cmd *cobra.Command, status admin.Servers) error {
 		}
 	}
 	return nil
+}
+
+// isPersonal reports whether a server that shows nothing without a login is in use.
+func isPersonal(s admin.Server) bool {
+	return s.State == fleet.NeedsLogin && !s.Shared && s.Accounts > 0
 }

@@ -23,7 +23,7 @@ func stdioCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			gw, cfg, err := app.Open(cmd.Context(), app.Options{
 				Config: config.Source{Path: path}, ConfigOptional: !cmd.Flags().Changed("config"),
-				Local: true, Data: data, Log: newLog(cmd),
+				Local: true, Data: data, Log: newLog(cmd), LoginCommand: stdioLogin(path, data),
 			})
 			if err != nil {
 				return err

@@ -23,10 +23,14 @@ func oauthTexts(s *oauth.Settings) map[string]*string {
 // that is registered there has the client's redirect URI, and is of no use here.
 func (r *reader) readOAuth(e *entry, n *node) {
 	isClients := !r.ours || n.hasAny("clientId", "clientSecret", "enabled", "callbackPort", "authorizationUrl", "authServerMetadataUrl", "redirectUri")
+	if r.ours && given(n) != nil && !n.is(mapping) && n.text != "true" && n.text != "false" && n.kind != null {
+		r.fail(n, `"oauth" must hold settings, such as oauth: {shared: true}`)
+	}
 	if !n.is(mapping) || isClients && !n.hasAny("grant", "shared", "client_id") {
 		return
 	}
 	decode(r, n, &e.OAuth)
+	literal := true
 	e.oauthValues = map[string]template{}
 	for key, text := range oauthTexts(&e.OAuth) {
 		if value := n.get(key); value != nil {
@@ -34,10 +38,17 @@ func (r *reader) readOAuth(e *entry, n *node) {
 				e.oauthValues[key] = r.path(value)
 			}
 			*text = e.oauthValues[key].String()
+			_, whole := e.oauthValues[key].head()
+			literal = literal && (whole || key != "private_key" && key != "issuer" && key != "resource")
 		}
 	}
-	if e.URL == nil {
+	switch {
+	case e.URL == nil:
 		r.fail(n, `"oauth" applies only to a server that has a URL`)
+	case e.Headers["Authorization"] != nil && len(n.items) > 0:
+		r.fail(n, `it has both "oauth" and an Authorization header; keep one`)
+	case literal: // or else it is checked once its variables have values
+		r.check(n, e.OAuth.Check())
 	}
 }
 

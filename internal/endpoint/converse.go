@@ -29,18 +29,25 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 	case state.Waiting != "":
 		return e.resume(ctx, x, state.Waiting)
 	case canAnswer(x.Client.Capabilities) && x.MayInterrupt():
-		w := e.startWaitable(x)
-		reply, err = e.attend(ctx, x, w)
-		select {
-		case <-w.done:
-		default:
-			x.buf = nil // the call still uses it
-		}
-		return reply, err
+		return e.interruptible(ctx, x)
 	}
 	x.Ask = refuseQuestions
-	reply, err = x.Handle(ctx)
+	if reply, err = x.Handle(ctx); x.Invited {
+		return e.interruptible(ctx, x) // it has not run, for want of a login that nobody foresaw
+	}
 	return e.finishRound(x, reply, err)
+}
+
+// interruptible serves a request whose call can outlast the round.
+func (e *Endpoint) interruptible(ctx context.Context, x *exchange) (gateway.Reply, error) {
+	w := e.startWaitable(x)
+	reply, err := e.attend(ctx, x, w)
+	select {
+	case <-w.done:
+	default:
+		x.buf = nil // the call still uses it
+	}
+	return reply, err
 }
 
 func canAnswer(capabilities wire.Object) bool {

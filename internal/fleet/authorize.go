@@ -7,22 +7,23 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/account"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/inspect"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // authorize gives a remote server its HTTP client, which carries an account's token if there is one.
-func (s *Server) authorize(guarded *http.Client) {
-	if s.client = guarded; s.common != nil {
-		s.oauth = s.common.oauth
-	} else if s.config.MayUseOAuth() {
+func (s *Server) authorize(rules config.Egress) {
+	if s.common != nil {
+		s.client, s.oauth = s.common.client, s.common.oauth
+	} else if s.client = rules.Guard(s.config).Client(); s.config.MayUseOAuth() {
 		s.oauth = account.NewServer(account.Options{
-			Store: s.fleet.store, Workspace: s.fleet.workspace, Server: s.Name, Address: s.Address(),
-			URL: s.config.URL, Settings: s.config.OAuth, Client: guarded,
+			Store: s.fleet.store, Workspace: s.fleet.workspace, Server: s.Name, Address: s.loginAddress,
+			URL: s.config.URL, Settings: s.config.OAuth, Client: s.client, Refreshes: &s.fleet.refreshes,
 		})
 	}
 	if s.oauth == nil {
-		s.transport = guarded
+		s.transport = s.client
 		return
 	}
 	s.transport = &http.Client{Transport: s.oauth.Anonymous()}

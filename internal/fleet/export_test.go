@@ -18,3 +18,9 @@ func (s *Server) Slots() int {
 	defer s.mu.Unlock()
 	return len(s.slots)
 }
+
+// UnwantedAfter is the monitor's question, as if some time had passed.
+func (s *Server) UnwantedAfter(d time.Duration) bool { return s.unwanted(time.Now().Add(d)) }
+
+// Fleet returns the server's.
+func (s *Server) Fleet() *Fleet { return s.fleet }

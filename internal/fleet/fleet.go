@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/review"
@@ -30,6 +31,8 @@ type Fleet struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+
+	refreshes account.Refreshes
 
 	catalog  catalog.Catalog
 	servers  atomic.Pointer[map[string]*Server]
@@ -63,8 +66,8 @@ func (f *Fleet) Apply(cfg *config.Config, all map[LoginKey]Login) {
 	defer f.applying.Unlock()
 	before := f.personal.logins.Swap(newLogins(all))
 	defer close(before.changed)
-	defer f.followLogins(before.all, all)
 	old, next := *f.servers.Load(), map[string]*Server{}
+	defer f.followLogins(before.all, all, old)
 	sameEgress := cfg.Egress.Equal(f.config.Egress)
 	for _, entry := range cfg.Servers {
 		s := old[entry.Name]
@@ -112,12 +115,14 @@ func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	}
 }
 
-// Close stops every server, and waits until their processes have gone.
+// Close stops every server, and waits until their processes have gone and their
+// tokens are stored.
 func (f *Fleet) Close() {
 	f.applying.Lock()
 	f.cancel()
 	f.applying.Unlock()
 	f.running.Wait()
+	f.refreshes.Close()
 }
 
 // Running reports whether Close has not been called.

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
@@ -30,17 +32,59 @@ func (s *Server) fingerprint() string {
 	if s.fleet.workspace != identity.DefaultWorkspace || s.config.AddedAs != "" {
 		text = fmt.Appendf(text, " %q %q", s.fleet.workspace, s.config.AddedAs)
 	}
-	if s.owner != "" {
-		text = fmt.Appendf(text, " for %q", s.owner)
+	if s.hasLogin() {
+		text = fmt.Appendf(text, " since %d", s.login.Since.UnixNano())
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(text))
+}
+
+// An accountMemory is what one login was shown. It is kept apart, and goes with the login.
+type accountMemory struct {
+	Fingerprint string `json:"fingerprint"`
+	Memory      []byte `json:"memory"`
+}
+
+func memoryOf(workspace string, key LoginKey) store.Secret[accountMemory] {
+	return store.Secret[accountMemory]{Workspace: workspace, Server: key.Server, Kind: "lists", Name: key.Owner}
+}
+
+// ForgetLogin deletes an account's tokens and lists.
+func ForgetLogin(tx *store.Tx, workspace string, key LoginKey) error {
+	return errors.Join(account.Forget(tx, workspace, key.Server, key.Owner), memoryOf(workspace, key).Delete(tx))
+}
+
+func (s *Server) hasLogin() bool { return s.login != Login{} }
+
+func (s *Server) loadMemory() ([]byte, error) {
+	f := s.fleet
+	if !s.hasLogin() {
+		return f.store.ServerMemory(f.ctx, s.fingerprint())
+	}
+	m, err := memoryOf(f.workspace, LoginKey{s.owner, s.Name}).Read(f.ctx, f.store)
+	if err == nil && m.Fingerprint != s.fingerprint() {
+		err = store.ErrNotFound
+	}
+	return m.Memory, err
+}
+
+func (s *Server) saveMemory(encoded []byte) error {
+	f := s.fleet
+	if !s.hasLogin() {
+		return f.store.SaveServerMemory(s.current, f.workspace, s.Name, s.fingerprint(), encoded)
+	}
+	return f.store.WriteInTurn(s.current, func(tx *store.Tx) error {
+		if connected, err := s.account.Stored(tx); !connected {
+			return err
+		}
+		return memoryOf(f.workspace, LoginKey{s.owner, s.Name}).Put(tx, accountMemory{s.fingerprint(), encoded}, time.Time{})
+	})
 }
 
 func (s *Server) recall() {
 	if s.config.Transport == string(upstream.SSE) {
 		s.known.Transport = upstream.SSE
 	}
-	stored, err := s.fleet.store.ServerMemory(s.fleet.ctx, s.fingerprint())
+	stored, err := s.loadMemory()
 	if errors.Is(err, store.ErrNotFound) {
 		return
 	}
@@ -83,7 +127,7 @@ func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 		return
 	}
 	if err == nil {
-		err = s.fleet.store.SaveServerMemory(s.current, s.fleet.workspace, s.Name, s.fingerprint(), encoded)
+		err = s.saveMemory(encoded)
 	}
 	if err == nil {
 		s.saved = digest

@@ -23,7 +23,10 @@ const (
 
 // monitor checks the server until it is replaced.
 func (s *Server) monitor() {
-	primary, backoff := s.primary, time.Duration(0)
+	primary, backoff, longest := s.primary, time.Duration(0), maxBackoff
+	if s.common != nil {
+		longest = maxPeriod // or an outage would bring a retry for each person
+	}
 	for {
 		var wait time.Duration
 		primary.refreshOnce(s.current, func() {
@@ -32,7 +35,7 @@ func (s *Server) monitor() {
 				backoff = 0
 				return
 			}
-			backoff = min(max(2*backoff, minBackoff), maxBackoff)
+			backoff = min(max(2*backoff, minBackoff), longest)
 			wait = max(backoff, min(f.RetryAfter*5/4, maxPeriod))
 		})
 		if !s.rest(wait) {

@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
 )
 
 // Whoever has logged in at a server gets a Server of their own in its place, with
@@ -50,25 +53,28 @@ func newLogins(all map[LoginKey]Login) *logins {
 
 // followLogins gives those who have logged in or out a fresh start, since their
 // sessions were another account's. It needs f.applying.
-func (f *Fleet) followLogins(before, after map[LoginKey]Login) {
-	either := maps.Clone(after)
-	if either == nil {
-		either = map[LoginKey]Login{}
-	}
-	maps.Copy(either, before)
-	for key := range either {
+func (f *Fleet) followLogins(before, after map[LoginKey]Login, old map[string]*Server) {
+	restart := func(key LoginKey) {
 		common := f.Server(key.Server)
 		if common == nil || !common.TakesLogins() || key.Owner == "" {
-			continue
+			return
 		}
-		if before[key] != after[key] {
-			common.oauth.Account(key.Owner).Reload()
-			if p := f.personal.get(key); p != nil {
-				p.retire()
-			}
+		common.oauth.Account(key.Owner).Reload()
+		if p := f.personal.get(key); p != nil {
+			p.retire()
 		}
 		if f.watchers.has(key.Owner) { // who would not ask for the lists again by themselves
 			f.startFor(key.Owner, common)
+		}
+	}
+	for key := range before {
+		if _, stays := after[key]; !stays {
+			restart(key)
+		}
+	}
+	for key, login := range after {
+		if login != before[key] || f.Server(key.Server) != old[key.Server] {
+			restart(key)
 		}
 	}
 }
@@ -85,19 +91,39 @@ func (p *personalServers) get(key LoginKey) *Server {
 // TakesLogins reports whether a person could connect an account on the server.
 func (s *Server) TakesLogins() bool { return s.oauth != nil && !s.config.OAuth.IsService() }
 
-// HasAccount reports whether the server is called with an account's tokens.
-func (s *Server) HasAccount() bool { return s.account != nil }
-
 // Logins returns what makes them. It is nil unless the server may use OAuth.
 func (s *Server) Logins() *account.Server { return s.oauth }
 
 // LoginOf returns an owner's login, if it is for the server at this address.
 func (s *Server) LoginOf(owner string) (Login, bool) {
 	login, found := s.fleet.personal.logins.Load().all[LoginKey{owner, s.Name}]
-	if !found || login.Address != s.Address() {
+	if !found || login.Address != s.loginAddress {
 		return Login{}, false
 	}
 	return login, true
+}
+
+// Accounts counts, by server, the logins that are in use.
+func (f *Fleet) Accounts() map[string]int {
+	counts := map[string]int{}
+	for key, login := range f.personal.logins.Load().all {
+		if s := f.Server(key.Server); s != nil && s.TakesLogins() && login.Address == s.loginAddress && s.config.OAuth.Shared == (key.Owner == "") {
+			counts[key.Server]++
+		}
+	}
+	return counts
+}
+
+// LoginAddress is the Address of the logins that count.
+func (s *Server) LoginAddress() string { return s.loginAddress }
+
+// loginAddressOf ties the accounts on an added server to its whole URL. One host
+// can serve many tenants, and whoever may edit the server could be one of them.
+func loginAddressOf(entry config.Server) string {
+	if entry.AddedAs == "" {
+		return addressOf(entry)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", entry.AddedAs, entry.URL)))
 }
 
 // ServerFor returns the named server as it serves a caller, or nil.
@@ -156,10 +182,10 @@ func (s *Server) announce(before, after *catalog.Listing) {
 func (s *Server) unwanted(now time.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.wanted.Swap(false) || s.leases > 0 || len(s.slots) > 0 || s.primary.holds > 0 || s.lastWanted.IsZero() {
+	if s.wanted.Swap(false) || s.leases > 0 || s.primary.holds > 0 || s.lastWanted.IsZero() {
 		s.lastWanted = now
 	}
-	return now.Sub(s.lastWanted) >= idleTimeout && !s.fleet.watchers.has(s.owner)
+	return now.Sub(s.lastWanted) >= idleTimeout && len(s.slots) == 0 && !s.fleet.watchers.has(s.owner)
 }
 
 // leave forgets a personal server that has stopped.

@@ -54,6 +54,7 @@ type Server struct {
 	building sync.Mutex   // held from screening an offer until its listing is in place
 	waiting  atomic.Int64 // changes that wait for review
 
+	loginAddress  string
 	oauth         *account.Server  // nil unless it may use OAuth
 	account       *account.Account // whose tokens it is called with, or nil
 	login         Login            // that account's
@@ -80,7 +81,7 @@ func byName(a, b *Server) int { return strings.Compare(a.Name, b.Name) }
 func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Server, caller string) *Server {
 	s := &Server{
 		Name: entry.Name, address: addressOf(entry), common: common, owner: caller, fleet: f, config: entry, maxSize: cfg.MaxMessageSize,
-		target: targetOf(entry),
+		target: targetOf(entry), loginAddress: loginAddressOf(entry),
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
 	}
@@ -94,13 +95,13 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Serve
 	if entry.Disabled {
 		return s
 	}
+	if entry.Problem == "" && entry.URL != "" {
+		s.authorize(cfg.Egress)
+	}
 	if s.recall(); s.listing.Load() != nil {
 		s.settleBy = time.Now().Add(freshListWait)
 	}
 	if entry.Problem == "" {
-		if entry.URL != "" {
-			s.authorize(cfg.Egress.Guard(entry).Client())
-		}
 		s.primary = s.newSlot(nil, EveryCapability(s.TakesRoots()))
 	}
 	return s
@@ -162,7 +163,7 @@ func (s *Server) TakesRoots() bool { return s.config.Command == "" || s.config.R
 func (s *Server) IsModern() bool { return s.primary != nil && s.primary.conn.Protocol().Modern() }
 
 // Mask hides whatever may be secret in a report of trouble from the server.
-func (s *Server) Mask(text string) string { return s.masker()(text) }
+func (s *Server) Mask(text string) string { return s.masker()(s.tokens().Text(text)) }
 
 // Origin returns the scheme and host of a remote server.
 func (s *Server) Origin() string { return s.target.Origin() }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -74,7 +75,7 @@ func (s *Server) closeLater(sl *slot) {
 		s.fleet.owned.set(sl, nil)
 		s.fleet.running.Go(func() {
 			sl.conn.Close()
-			if s.client != nil && s.current.Err() != nil {
+			if s.client != nil && cmp.Or(s.common, s).current.Err() != nil {
 				s.client.CloseIdleConnections()
 			}
 		})

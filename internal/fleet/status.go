@@ -164,6 +164,9 @@ func (s *Server) report(h *health) {
 	if before.state == Starting {
 		close(s.answered)
 	}
+	if h.state == NeedsLogin && before.state != NeedsLogin {
+		s.fleet.watchers.tellLocked(s)
+	}
 	if h.logged == before.logged {
 		return
 	}

@@ -17,12 +17,14 @@ type watcher struct {
 	client  *Client
 	server  string
 	changed func(before, after *catalog.Listing)
+	locked  func(*Server)
 }
 
 // Watch calls changed, which must not block, when a list that the client sees
-// really changes. If server is not "", only that one's lists count.
-func (f *Fleet) Watch(c *Client, server string, changed func(before, after *catalog.Listing)) (stop func()) {
-	ws, w := &f.watchers, &watcher{c, server, changed}
+// really changes. If server is not "", only that one's lists count. Likewise it
+// calls locked when a server comes to need the client's login.
+func (f *Fleet) Watch(c *Client, server string, changed func(before, after *catalog.Listing), locked func(*Server)) (stop func()) {
+	ws, w := &f.watchers, &watcher{c, server, changed, locked}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if ws.all == nil {
@@ -59,6 +61,17 @@ func (ws *watchers) tell(server string, before, after *catalog.Listing, concerns
 	for w := range ws.all {
 		if (w.server == "" || w.server == server) && concerns(w.client) {
 			w.changed(before, after)
+		}
+	}
+}
+
+// tellLocked announces that a server needs a login, to those whom it serves.
+func (ws *watchers) tellLocked(s *Server) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for w := range ws.all {
+		if caller := w.client.Caller; caller == s.owner || s.common == nil && !s.isPersonalTo(caller) {
+			w.locked(s)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type Gateway struct {
 	Desk  *approval.Desk
 	Audit *audit.Log
 	Vault *vault.Vault
-	Link  LinkFunc // nil if the gateway serves no pages
+	Logins
 
 	rules              atomic.Pointer[ruling]
 	meter              limit.Meter // of calls in flight
@@ -33,8 +33,15 @@ type Gateway struct {
 	watchers           watchers
 }
 
-// A LinkFunc returns the page at which a caller connects an account on a server.
-type LinkFunc func(c *identity.Caller, server string) string
+// Logins say how a caller connects an account on a server.
+type Logins struct {
+	// Link returns the page for that. It is nil if the gateway serves none.
+	Link func(c *identity.Caller, server string) string
+	// Command then returns the command line.
+	Command func(server string) string
+	// Open ends when the pages are no longer served.
+	Open context.Context
+}
 
 // A Guest is a caller, and the gateway of its workspace.
 type Guest struct {
@@ -78,6 +85,9 @@ type Request struct {
 	Notify upstream.NotifyFunc
 	Ask    upstream.AskFunc
 	Relay  bool
+
+	// Invited is set once Handle has tried to ask the client for a login.
+	Invited bool
 }
 
 // A Reply is the result of a request.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,9 +44,9 @@ func (c *Client) loginAdvice(server string) (advice, link string) {
 	s := c.Gateway.Fleet.Server(server)
 	switch {
 	case c.Gateway.Link == nil:
-		return fmt.Sprintf("Ask the user to run `mcp-gateway login %s --stdio` in a terminal, with the --config and --data of this gateway if it has any.", server), ""
+		return "Ask the user to run this in a terminal: " + c.Gateway.Command(server), ""
 	case s != nil && s.Config().OAuth.Shared && c.Caller != identity.LocalUser:
-		return fmt.Sprintf("Its account is the whole workspace's. An administrator connects it at %s", c.Gateway.Link(c.Key, server)), ""
+		return "An administrator connects the account at " + c.Gateway.Link(c.Key, server), ""
 	}
 	link = c.Gateway.Link(c.Key, server)
 	return "Ask the user to open this link, which works only for them: " + link, link
@@ -86,27 +87,45 @@ func (req *Request) invite(ctx context.Context, err error) bool {
 	if !ok || u.Link == "" || u.Failure.MayHaveRun || !c.opensLinks() {
 		return false
 	}
-	before := servers.ServerFor(c.Caller, u.Server)
-	answer, err := req.Ask(ctx, "elicitation/create", wire.Object{}.
+	place, err := c.occupy(&c.Gateway.waiting, maxWaiting, "calls that wait for a person")
+	if err != nil {
+		return false
+	}
+	defer place.Release()
+	before, id := servers.ServerFor(c.Caller, u.Server), wire.Object{}.With("elicitationId", wire.String(rand.Text()))
+	req.Invited = true
+	answer, err := req.Ask(ctx, "elicitation/create", slices.Clone(id).
 		With("mode", wire.String("url")).
 		With("url", wire.String(u.Link)).
 		With("message", wire.String(fmt.Sprintf("Connect your account on server %q.", u.Server))))
-	if err != nil || answer.Text("action") != "accept" {
+	if err != nil || answer.Text("action") != "accept" || !c.awaitLogin(ctx, before) {
 		return false
 	}
-	for timeout := time.After(loginWait); ; {
+	if c.Session != nil { // only the revisions with sessions have this
+		req.Notify("notifications/elicitation/complete", id)
+	}
+	return true
+}
+
+// awaitLogin reports whether the client's server was replaced in time, as it is by a login.
+func (c *Client) awaitLogin(ctx context.Context, before *fleet.Server) bool {
+	servers := c.Gateway.Fleet
+	for timeout := time.After(loginWait); before != nil; {
 		changed := servers.LoginsChanged()
-		if servers.ServerFor(c.Caller, u.Server) != before { // as a login replaces it
+		if servers.ServerFor(c.Caller, before.Name) != before {
 			return true
 		}
 		select {
 		case <-changed:
 		case <-timeout:
 			return false
+		case <-c.Gateway.Open.Done():
+			return false
 		case <-ctx.Done():
 			return false
 		}
 	}
+	return false
 }
 
 // login serves the tool gateway_login.
@@ -118,6 +137,9 @@ func (req *Request) login(ctx context.Context) (wire.Object, error) {
 		}
 		return noServer(name)
 	}
+	if name == "" {
+		return nil, wire.Errorf(wire.CodeInvalidParams, `the argument "server" must be the name of a server`)
+	}
 	err := ready()
 	if req.invite(ctx, err) {
 		err = ready()
@@ -126,9 +148,9 @@ func (req *Request) login(ctx context.Context) (wire.Object, error) {
 		return nil, err
 	}
 	text := fmt.Sprintf("Server %q is ready, and its tools are listed.", name)
-	if s := c.server(name); s != nil && s.HasAccount() && s.TakesLogins() {
+	if s := c.server(name); s != nil && s.MayAskForLogin() {
 		advice, _ := c.loginAdvice(name)
-		text += " To change or disconnect the account: " + advice
+		text += " An account on it can be connected, changed or disconnected. " + advice
 	}
 	return textResult(text), nil
 }

@@ -123,7 +123,7 @@ func (c *Client) follow(action string, t *target, routing error, start func() er
 		return rpcError(c.withLogin(c.refuse(&record, err)))
 	}
 	defer permit.Release()
-	return rpcError(c.recording(action, t, start))
+	return rpcError(c.withLogin(c.recording(action, t, start)))
 }
 
 // recording runs start once its record is on disk.

@@ -42,6 +42,10 @@ func (c *Client) WatchLists(ctx context.Context, changed func(wire.Kind)) {
 	stop := c.Gateway.Fleet.Watch(&c.Client, c.Server, func(before, after *catalog.Listing) {
 		v := c.standing().view
 		w.tell(catalog.Changes(v.narrow(before), v.narrow(after)))
+	}, func(s *fleet.Server) {
+		if c.namespaced() && c.standing().MayUseServer(s.Name) {
+			changed(wire.Tools) // which now include gateway_login
+		}
 	})
 	context.AfterFunc(ctx, func() {
 		stop()

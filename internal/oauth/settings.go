@@ -50,6 +50,13 @@ func (s Settings) Secrets() []string {
 // authorization server only.
 func (s Settings) HasCredentials() bool { return s.ClientID != "" || s.IsService() }
 
+// SameLogins reports whether the logins made under other settings suit these.
+// A new secret or other scopes make no difference.
+func (s Settings) SameLogins(other Settings) bool {
+	return s.IsService() == other.IsService() && s.Shared == other.Shared && s.ClientID == other.ClientID &&
+		SameIssuer(s.Issuer, other.Issuer) && s.Resource == other.Resource && s.Audience == other.Audience
+}
+
 // Admits reports whether a client from earlier settings may still be used.
 func (s Settings) Admits(c Client) bool {
 	return (s.Issuer == "" || SameIssuer(s.Issuer, c.Provider.Issuer)) && (c.Kind != Configured || c.ID == s.ClientID)

@@ -72,7 +72,7 @@ func Start(t testing.TB, opts Options) *Server {
 	} else {
 		s.Issuer = s.listen(t, provider)
 	}
-	resource.Handle("/mcp", s.protect(home, s.tools()))
+	resource.Handle("/mcp", s.protect(home, s.tools(t)))
 	resource.HandleFunc("GET /.well-known/oauth-protected-resource/mcp", func(w http.ResponseWriter, _ *http.Request) {
 		Reply(w, http.StatusOK, Fields{"resource": s.URL, "authorization_servers": []string{s.Issuer}})
 	})
@@ -180,8 +180,13 @@ func Reply(w http.ResponseWriter, status int, body Fields) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func (s *Server) tools() http.Handler {
+func (s *Server) tools(t testing.TB) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "protected", Version: "1"}, nil)
+	t.Cleanup(func() {
+		for session := range server.Sessions() { // which a client without a token could not end
+			session.Close()
+		}
+	})
 	for name, answer := range map[string]func(http.Header) string{
 		"whoami":     func(h http.Header) string { return h.Get("X-User") },
 		"echo_token": func(h http.Header) string { return "token " + strings.TrimPrefix(h.Get("Authorization"), "Bearer ") },

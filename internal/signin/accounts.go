@@ -57,18 +57,23 @@ type connection struct {
 	owner     string // "" if the account is the workspace's
 }
 
-var errNoLogin = bad("not_found", "there is no server of that name that takes a login").as(http.StatusNotFound)
+var errChanged = bad("invalid_request", "the server or your access has changed since this login began; open your link again").as(http.StatusConflict)
 
 // connectionOf checks that a caller may have an account on a server, or, if it
 // is the workspace's, may manage that.
 func (s *Service) connectionOf(c *identity.Caller, in, name string) (*connection, error) {
 	w := s.registry().Get(in)
 	if w == nil {
-		return nil, errNoLogin
+		return nil, bad("not_found", "there is no workspace named %.64q", in).as(http.StatusNotFound)
 	}
 	server := w.Gateway.Fleet.Server(name)
-	if server == nil || !server.TakesLogins() || c.Role == identity.Client && !w.Gateway.MayUse(c, name) {
-		return nil, errNoLogin
+	switch {
+	case server == nil || c.Role == identity.Client && !w.Gateway.MayUse(c, name):
+		return nil, bad("not_found", "there is no server named %.64q", name).as(http.StatusNotFound)
+	case server.Config().Disabled || server.Config().Problem != "":
+		return nil, bad("not_found", "%s", server.Unavailable()).as(http.StatusConflict)
+	case !server.TakesLogins():
+		return nil, bad("not_found", "server %q takes no login: it is a command, or has credentials of its own", name).as(http.StatusNotFound)
 	}
 	if !server.Config().OAuth.Shared {
 		if c.Role == identity.Admin && c.Member == "" {
@@ -76,12 +81,18 @@ func (s *Service) connectionOf(c *identity.Caller, in, name string) (*connection
 		}
 		return &connection{c, w, server, c.Owner}, nil
 	} else if c.Role != identity.Admin && c.Owner != identity.LocalUser {
-		return nil, bad("access_denied", "this server's account is the whole workspace's, so only an administrator can connect it").as(http.StatusForbidden)
+		return nil, bad("access_denied", "this server's account is the whole workspace's, so only an administrator can connect it, at %s", s.Base+accountPath(in, name)).as(http.StatusForbidden)
 	}
 	return &connection{c, w, server, ""}, nil
 }
 
 func (c *connection) login() (fleet.Login, bool) { return c.server.LoginOf(c.owner) }
+
+// stands reports whether the server still takes the logins that it did.
+func (c *connection) stands() bool {
+	now := c.workspace.Gateway.Fleet.Server(c.server.Name)
+	return now != nil && now.LoginAddress() == c.server.LoginAddress() && now.Config().OAuth.SameLogins(c.server.Config().OAuth)
+}
 
 func (c *connection) record(action string) audit.Record {
 	r := audit.Record{Workspace: c.workspace.Name, Action: action, Caller: c.caller.Holder(), Key: c.caller.ID, Server: c.server.Name}
@@ -103,6 +114,8 @@ type Account struct {
 	Connected bool      `json:"connected"`
 	Since     time.Time `json:"since,omitzero"`
 	Link      string    `json:"link"`
+
+	Failed *account.FailedLogin `json:"failed,omitempty"`
 }
 
 // accountOfKey lets a terminal that has a client key see or end its account.
@@ -126,9 +139,12 @@ func (s *Service) serveAccount(w http.ResponseWriter, r *http.Request) (err erro
 	if err == nil && r.Method == http.MethodDelete {
 		err = s.disconnect(r.Context(), c)
 	}
+	if err == nil && r.URL.Query().Has("check") { // that a login could be made
+		err = c.explain(c.server.Logins().Offered(r.Context()))
+	}
 	if err == nil {
 		login, connected := c.login()
-		reply(w, http.StatusOK, Account{connected, login.Since, s.Link(caller, c.server.Name)})
+		reply(w, http.StatusOK, Account{connected, login.Since, s.Link(caller, c.server.Name), c.server.Logins().Account(c.owner).FailedLogin.Load()})
 	}
 	return err
 }
@@ -235,7 +251,16 @@ func (v *visit) changeAccount() error {
 			v.redirect(to)
 		}
 	}
-	return c.explain(err)
+	return c.failed(err)
+}
+
+// failed is explain, and lets a waiting terminal know.
+func (c *connection) failed(err error) error {
+	err = c.explain(err)
+	if f, ok := errors.AsType[*fault](err); ok {
+		c.server.Logins().Account(c.owner).FailedLogin.Store(&account.FailedLogin{At: time.Now(), Why: f.Description})
+	}
+	return err
 }
 
 // explain passes on why a server or its authorization server refused.
@@ -262,17 +287,18 @@ func (v *visit) backFromUpstream() error {
 	}
 	c, err := v.connectionOf(caller, pending.Workspace, pending.Server)
 	if err != nil || c.owner != pending.Owner {
-		return cmp.Or(err, error(errNoLogin))
+		return cmp.Or(err, error(errChanged))
 	}
 	save, err := c.server.Logins().Finish(ctx, pending, q)
 	if err != nil {
-		return c.explain(err)
+		return c.failed(err)
 	}
 	err = v.registry().Change(ctx, c.record("account.connect"), func(e *workspace.Edit) error {
-		if again, _ := v.visitor(pending.Workspace); again == nil || v.registry().Get(pending.Workspace) != c.workspace {
-			return errNoLogin
+		again, _ := v.visitor(pending.Workspace)
+		if again == nil || v.registry().Get(pending.Workspace) != c.workspace || !c.stands() {
+			return errChanged
 		}
-		login := fleet.Login{Address: c.server.Address(), Holder: caller.Holder(), Since: time.Now().UTC()}
+		login := fleet.Login{Address: c.server.LoginAddress(), Holder: caller.Holder(), Since: time.Now().UTC()}
 		return errors.Join(save(e.Tx), e.SetLogin(c.workspace, fleet.LoginKey{Owner: c.owner, Server: c.server.Name}, &login))
 	})
 	if err == nil {

@@ -134,14 +134,18 @@ func (e *Edit) Revoke(key identity.StoredKey) error {
 	return errors.Join(e.AddKey(key), e.DeleteApprovalsOf(key.Workspace, key.ID))
 }
 
-// SetServer stores a server, or with nil removes it.
-func (e *Edit) SetServer(w *Workspace, name string, s *config.Added) error {
-	if old, had := w.Definition().Stored.Servers[name]; had && (s == nil || s.ID != old.ID) {
-		if err := errors.Join(e.ForgetServer(w.Name, name), e.ForgetLogins(w, func(k fleet.LoginKey) bool { return k.Server == name })); err != nil {
-			return err
-		}
+// SetServer stores a server, or with nil removes it. Accounts last only while
+// their tokens come from, and go to, the same place.
+func (e *Edit) SetServer(w *Workspace, name string, s *config.Added) (err error) {
+	old, had := w.Definition().Stored.Servers[name]
+	gone := had && (s == nil || s.ID != old.ID)
+	if gone {
+		err = e.ForgetServer(w.Name, name)
 	}
-	return put(e, w.Name, kindServer, name, s)
+	if gone || had && (s.URL != old.URL || !s.OAuth.SameLogins(old.OAuth)) {
+		err = errors.Join(err, e.ForgetLogins(w, func(k fleet.LoginKey) bool { return k.Server == name }))
+	}
+	return errors.Join(err, put(e, w.Name, kindServer, name, s))
 }
 
 // SetMember stores a member, or with nil removes it.

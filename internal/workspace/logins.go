@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 )
@@ -18,10 +17,10 @@ func loginKey(name string) fleet.LoginKey {
 	return fleet.LoginKey{Owner: owner, Server: server}
 }
 
-// SetLogin notes that an account was connected. With nil it forgets the account and its tokens.
+// SetLogin notes that an account was connected. With nil it forgets the account, with its tokens and lists.
 func (e *Edit) SetLogin(w *Workspace, key fleet.LoginKey, login *fleet.Login) error {
 	if login == nil {
-		if err := account.Forget(e.Tx, w.Name, key.Server, key.Owner); err != nil {
+		if err := fleet.ForgetLogin(e.Tx, w.Name, key); err != nil {
 			return err
 		}
 	}

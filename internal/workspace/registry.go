@@ -29,7 +29,7 @@ type Registry struct {
 	Keys  identity.Keyring
 
 	log        *slog.Logger
-	link       gateway.LinkFunc
+	link       gateway.Logins
 	all        atomic.Pointer[map[string]*Workspace]
 	background sync.WaitGroup
 	stop       context.CancelFunc
@@ -42,9 +42,8 @@ type Registry struct {
 	only    string                      // unless "", the one server of theirs that does
 }
 
-// Open reads the workspaces from the store. No server runs until Start. Link is
-// as in gateway.Gateway.
-func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.LinkFunc) (*Registry, error) {
+// Open reads the workspaces from the store. No server runs until Start.
+func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.Logins) (*Registry, error) {
 	r := &Registry{
 		Store: s, Audit: records, log: log, link: link, config: config.Default(),
 		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
