@@ -139,6 +139,7 @@ func (a actor) revoke(ctx context.Context, in, id string) error {
 		for _, signIn := range a.Registry.Keys.SignIns(in, key.Owner()) {
 			if signIn.Parent == id {
 				err = errors.Join(err, e.Revoke(signIn))
+				e.Record.Detail += " It ends the sign-in " + signIn.ID + "."
 			}
 		}
 		if w := a.Registry.Get(in); w != nil {

@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,10 +54,11 @@ func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (
 		}
 		err := cmp.Or(invalid.Within("name", identity.CheckName(name)), m.Check(), checkToolset(d, m.Toolset))
 		if _, had := d.Member(name); !had {
-			// One that the file used to declare may have left keys and accounts, which are not the new member's.
+			// One that the file or a group used to let in may have left keys, accounts and an identity,
+			// which are not the new member's.
 			err = cmp.Or(err, full("members", len(d.Stored.Members), maxMembers))
 			if err == nil {
-				_, err = s.revokeKeysOf(e, name)
+				_, err = s.forgetMember(e, name)
 			}
 		}
 		if err != nil {
@@ -80,16 +80,22 @@ func (s *Scope) RemoveMember(ctx context.Context, name string) error {
 		if _, isKnown := d.Stored.People[name]; !isStored && !isKnown {
 			return notFound("member", name)
 		}
-		revoked, err := s.revokeKeysOf(e, name)
+		revoked, err := s.forgetMember(e, name)
 		if err != nil {
 			return err
 		}
 		e.Record.Detail = fmt.Sprintf("Keys revoked: %v.", revoked)
-		return errors.Join(e.SetMember(s.Workspace, name, nil), e.SetPerson(s.Workspace, name, nil))
+		return e.SetMember(s.Workspace, name, nil)
 	})
 }
 
-func (s *Scope) revokeKeysOf(e *workspace.Edit, member string) (ids []string, err error) {
+// forgetMember ends all that belongs to a name, and returns the IDs of its keys.
+func (s *Scope) forgetMember(e *workspace.Edit, member string) (ids []string, err error) {
+	if _, isKnown := s.Definition().Stored.People[member]; isKnown {
+		if err := e.SetPerson(s.Workspace, member, nil); err != nil {
+			return nil, err
+		}
+	}
 	for _, key := range s.Registry.Keys.Of(s.Name, member) {
 		if err := e.Revoke(key); err != nil {
 			return nil, err

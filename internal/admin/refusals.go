@@ -68,7 +68,7 @@ type allowance struct {
 func (s *strangers) admit(c *identity.Caller) (skipped int, ok bool) {
 	id := ""
 	if c != nil {
-		id = c.ID
+		id = c.Root()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,7 +76,7 @@ func (s *strangers) admit(c *identity.Caller) (skipped int, ok bool) {
 		s.byKey = map[string]*allowance{}
 	}
 	if s.byKey[id] == nil {
-		s.byKey[id] = &allowance{Limiter: rate.NewLimiter(rate.Every(time.Second), 100)}
+		s.byKey[id] = &allowance{Limiter: rate.NewLimiter(rate.Every(time.Minute), 100)}
 	}
 	a := s.byKey[id]
 	if !a.Allow() {

@@ -37,6 +37,18 @@ type Provider struct {
 	Scopes       []string `json:"scopes"`
 	NameClaim    string   `json:"name_claim"`
 	GroupsClaim  string   `json:"groups_claim"`
+	// UnsafeTrustEmail takes an e-mail address that the provider does not call
+	// verified. Whoever can choose their address there can then be any new member.
+	UnsafeTrustEmail bool `json:"unsafe_trust_email"`
+}
+
+// Naming returns the claim that names a person. Entra's e-mail addresses are
+// unverified, but its sign-in names are in domains that a tenant has proved its own.
+func (p *Provider) Naming() string {
+	if strings.HasPrefix(p.Issuer, "https://login.microsoftonline.com/") {
+		return cmp.Or(p.NameClaim, "preferred_username")
+	}
+	return cmp.Or(p.NameClaim, "email")
 }
 
 // A Mapping makes those in one of the provider's groups members of a workspace.
@@ -143,6 +155,11 @@ func (s *SignIn) check() (err error) {
 			note("workloads."+name+".jwks_url", checkSecureURL(w.KeysURL))
 		} else {
 			note("workloads."+name+".issuer", checkSecureURL(w.Issuer))
+		}
+	}
+	for i, scheme := range s.RedirectSchemes {
+		if CheckRedirect(scheme+"://app/", s.RedirectSchemes) != nil {
+			note(fmt.Sprintf("redirect_schemes[%d]", i), errors.New("it must be the scheme of an app, in lower case and with no colon, such as vscode"))
 		}
 	}
 	if s.Lifetime > Duration(365*day) {

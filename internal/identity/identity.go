@@ -48,8 +48,14 @@ type Key struct {
 // Holder names who uses the key, for rules and records.
 func (k *Key) Holder() string { return cmp.Or(k.Member, k.Name) }
 
-// Root is the ID under which rules and limits know the key.
-func (k *Key) Root() string { return cmp.Or(k.Parent, k.ID) }
+// Root is the ID under which rules and limits know the key. Signing in again
+// gives nobody a fresh limit.
+func (k *Key) Root() string {
+	if k.ClientID != "" && k.Parent == "" {
+		return MemberOwner(k.Member)
+	}
+	return cmp.Or(k.Parent, k.ID)
+}
 
 // Owner is whom the key's sessions, processes and accounts belong to.
 func (k *Key) Owner() string {

@@ -227,12 +227,12 @@ func (k *Keyring) EverIssued(workspace string) bool {
 	return len(k.stored[workspace]) > 0
 }
 
-// Count returns the length of List.
+// Count returns how many of List are not sign-ins, which have a limit of their own.
 func (k *Keyring) Count(workspace string) (n int) {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	for _, h := range k.stored[workspace] {
-		if h.Revoked.IsZero() {
+		if h.Revoked.IsZero() && h.ClientID == "" {
 			n++
 		}
 	}

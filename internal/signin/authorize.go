@@ -9,12 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/net/idna"
 
 	"github.com/mcpgateway/mcp-gateway/internal/config"
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
 // maxQuery leaves an authorization request small enough for a cookie.
@@ -29,19 +25,6 @@ type authorization struct {
 	challenge string
 	server    string // "" for all
 }
-
-// A code is a person's consent, on its way to the client.
-type code struct {
-	Key       identity.Key `json:"k"` // the one to make, which is why a code works once
-	Redirect  string       `json:"r"`
-	Challenge string       `json:"c"`
-	Server    string       `json:"s,omitempty"`
-}
-
-const (
-	codeSeal     seal[code] = "code"
-	codeLifetime            = 2 * time.Minute
-)
 
 var challengeSyntax = regexp.MustCompile(`^[\w-]{43}$`)
 
@@ -65,13 +48,15 @@ func (v *visit) readAuthorization(rawQuery string) (*authorization, error) {
 	if a.redirect, err = url.Parse(uri); err != nil || !a.client.mayReturnTo(uri) {
 		return nil, bad("invalid_request", "the redirect_uri is not one that this client has registered (invalid_request)")
 	}
-	a.server, err = v.audience(q.Get("resource"))
-	err = cmp.Or(onlyOnce(q), err)
 	maps.DeleteFunc(q, func(name string, _ []string) bool {
 		return !slices.Contains([]string{"client_id", "redirect_uri", "response_type", "state", "code_challenge", "code_challenge_method", "resource"}, name)
 	})
-	switch a.query = q.Encode(); {
+	a.server, err = v.audience(q.Get("resource"))
+	a.query, err = q.Encode(), cmp.Or(onlyOnce(q), err)
+	switch {
 	case err != nil:
+	case q.Get("response_type") == "":
+		err = bad("invalid_request", "the response_type is missing")
 	case q.Get("response_type") != "code":
 		err = bad("unsupported_response_type", "the response_type must be code")
 	case q.Get("code_challenge_method") != "S256" || !challengeSyntax.MatchString(a.challenge):
@@ -83,7 +68,7 @@ func (v *visit) readAuthorization(rawQuery string) (*authorization, error) {
 	}
 	f := v.faultOf(v.r, err)
 	back := v.answer(a, url.Values{"error": {f.Code}, "error_description": {f.Description}})
-	if a.client.static || config.IsLoopback(a.redirect) {
+	if a.client.static || a.staysLocal() {
 		v.redirect(back)
 	} else { // anyone can register, and must not make the gateway send people there unasked
 		v.show(f.status, page{Title: "That did not work", Problem: sentence(f.Description + " (" + f.Code + ")"), Link: &pair{"Return to " + a.destination(), back}})
@@ -101,102 +86,16 @@ func (v *visit) answer(a *authorization, response url.Values) string {
 	return back.String()
 }
 
+func (a *authorization) returnsToApp() bool {
+	return a.redirect.Scheme != "https" && a.redirect.Scheme != "http"
+}
+
+// staysLocal reports whether the code goes to a program on the person's own machine.
+func (a *authorization) staysLocal() bool { return a.returnsToApp() || config.IsLoopback(a.redirect) }
+
 func (a *authorization) destination() string {
-	host, _ := idna.ToASCII(a.redirect.Host) // so that no look-alike passes for a name that people know
-	if a.redirect.Scheme == "https" || a.redirect.Scheme == "http" {
-		return host
+	if a.returnsToApp() {
+		return "the app that opens " + a.redirect.Scheme + ": links"
 	}
-	return a.redirect.Scheme + "://" + host
-}
-
-func (v *visit) askConsent() error {
-	a, err := v.readAuthorization(v.r.URL.RawQuery)
-	if a != nil {
-		v.showConsent(a, http.StatusOK, "")
-	}
-	return err
-}
-
-func (v *visit) showConsent(a *authorization, status int, problem string) {
-	p := page{
-		Title: "Let " + a.client.Name + " in?", Problem: sentence(problem),
-		Text:   []string{"It will be able to use your tools through this gateway, as you."},
-		Facts:  []pair{{"Returns to", a.destination()}, {"Servers", cmp.Or(a.server, "All that you may use")}},
-		Action: v.Base + "/oauth/authorize?" + a.query, Buttons: []pair{{"Allow", "allow"}, {"Deny", "deny"}},
-	}
-	switch id, _ := url.Parse(a.client.ID); {
-	case a.client.static:
-	case config.IsLoopback(a.redirect):
-		p.Warning = "Any program on your computer could give this name. Allow it only if you have just asked it to connect."
-	case isDocument(a.client.ID):
-		host, _ := idna.ToASCII(id.Host)
-		p.Facts = append(p.Facts, pair{"Published by", host})
-	default:
-		p.Warning = "The client chose its own name. Allow it only if you have just asked it to connect, and know the address that it returns to."
-	}
-	if v.settings.Load().provider == nil {
-		// Asked for each time, since a person may have a key for each client.
-		p.KeyLabel = "Your client key"
-	} else if workspaces := v.workspaces(); workspaces != nil {
-		p.Facts = append(p.Facts, pair{"Signed in as", v.session.Person})
-		if p.Buttons = append(p.Buttons, pair{"Use another account", "switch"}); len(workspaces) > 1 {
-			p.Workspaces = workspaces
-		}
-	}
-	v.show(status, p)
-}
-
-// takeConsent comes before any visit to the provider, which may let a person
-// through without a word.
-func (v *visit) takeConsent() error {
-	a, err := v.readAuthorization(v.r.URL.RawQuery)
-	if a == nil {
-		return err
-	}
-	switch do := v.r.PostFormValue("do"); {
-	case do == "deny":
-		v.redirect(v.answer(a, url.Values{"error": {"access_denied"}}))
-	case v.settings.Load().provider == nil:
-		v.consentByKey(a)
-	case do == "switch" || v.workspaces() == nil:
-		return v.toProvider(trip{Authorization: a.query}, do == "switch")
-	default:
-		v.consentByPerson(a, v.r.PostFormValue("workspace"))
-	}
-	return nil
-}
-
-func (v *visit) consentByKey(a *authorization) {
-	v.session.Key = nil
-	switch c, err := v.keyHolder(); {
-	case err != nil:
-		v.showConsent(a, http.StatusUnauthorized, err.Error())
-	case c == nil:
-		v.showConsent(a, http.StatusBadRequest, "paste the client key that your administrator gave you")
-	case c.Role != identity.Client:
-		v.showConsent(a, http.StatusForbidden, "that is an administrator's key, which no client may have; use a client key")
-	default:
-		k := c.Key
-		k.Parent = c.ID
-		v.consent(a, k)
-	}
-}
-
-func (v *visit) consentByPerson(a *authorization, chosen string) {
-	workspaces := v.workspaces()
-	if len(workspaces) == 1 {
-		chosen = cmp.Or(chosen, workspaces[0])
-	}
-	if !slices.Contains(workspaces, chosen) {
-		v.showConsent(a, http.StatusOK, "")
-		return
-	}
-	v.consent(a, identity.Key{Workspace: chosen, Name: a.client.Name, Role: identity.Client, Member: v.session.Person})
-}
-
-func (v *visit) consent(a *authorization, k identity.Key) {
-	k.ID, k.Client, k.ClientID = identity.NewID(), a.client.Name, a.client.ID
-	k.Groups = nil // which are the parent's, and would make the code long
-	issued := codeSeal.close(v.Service, code{k, a.redirect.String(), a.challenge, a.server}, codeLifetime)
-	v.redirect(v.answer(a, url.Values{"code": {issued}}))
+	return a.redirect.Host // which is ASCII, so no look-alike passes for a name that people know
 }

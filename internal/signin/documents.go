@@ -19,13 +19,14 @@ import (
 
 const (
 	maxDocumentSize = 16 << 10
+	maxDocumentURL  = 512
 	fetchTimeout    = 10 * time.Second
 )
 
 // A document describes a client whose ID is the URL of its metadata.
 type document struct {
-	client  *client
-	expires time.Time
+	client *client
+	stale  time.Time
 }
 
 // described returns any kind of client, with its name and redirect URIs.
@@ -34,21 +35,26 @@ func (s *Service) described(r *http.Request, id string) (*client, error) {
 	if err != nil || c.static || !isDocument(id) {
 		return c, err
 	}
-	if c, known := s.documents.get(id); known {
-		return c, nil
-	} else if err := s.throttle.admit(r); err != nil {
+	documents := &s.settings.Load().documents
+	d, known := documents.get(id)
+	if known && now().Before(d.stale) {
+		return d.client, nil
+	}
+	if err := s.documentFetches.admit(r); err != nil {
+		if known { // so that a flood does not shut out the clients in use
+			return d.client, nil
+		}
 		return nil, err
 	}
-	d, err := s.fetchDocument(r.Context(), id)
-	if err == nil {
-		s.documents.put(id, d.client, d.expires)
+	if d, err = s.fetchDocument(r.Context(), id); err == nil && now().Before(d.stale) {
+		documents.put(d.client.ID, d, d.stale.Add(24*time.Hour))
 	}
 	return d.client, err
 }
 
 func (s *Service) fetchDocument(ctx context.Context, id string) (d document, err error) {
 	u, err := url.Parse(id)
-	if err != nil || len(id) > maxRedirectSize || len(u.Path) < 2 || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") || u.User != nil || strings.Contains(id, "#") {
+	if err != nil || len(id) > maxDocumentURL || len(u.Path) < 2 || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") || u.User != nil || strings.Contains(id, "#") {
 		return d, bad("invalid_client", "a client ID that is a URL must have a path, and no dot segment, user name or fragment")
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
@@ -81,7 +87,7 @@ func (s *Service) fetchDocument(ctx context.Context, id string) (d document, err
 		return d, bad("invalid_client", "a client with a metadata document must have the token_endpoint_auth_method none")
 	}
 	if d.client, err = s.accept(&m.clientMetadata); err == nil {
-		d.client.ID, d.expires = id, time.Now().Add(freshFor(resp.Header.Get("Cache-Control")))
+		d.client.ID, d.stale = m.ID, now().Add(freshFor(resp.Header.Get("Cache-Control")))
 	}
 	return d, err
 }

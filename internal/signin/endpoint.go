@@ -5,13 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
-	"sync"
-	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const maxRequest = 64 << 10
@@ -52,7 +46,7 @@ func (s *Service) endpoint(handle func(http.ResponseWriter, *http.Request) error
 			case f.Code == "invalid_client":
 				w.Header().Set("WWW-Authenticate", `Basic realm="mcp-gateway"`)
 			case f.status == http.StatusTooManyRequests:
-				w.Header().Set("Retry-After", "2")
+				w.Header().Set("Retry-After", "10")
 			}
 			reply(w, f.status, f)
 		}
@@ -63,35 +57,4 @@ func reply[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", cmp.Or(w.Header().Get("Content-Type"), "application/json"))
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // a failed write has nobody to be reported to
-}
-
-// A throttle bounds what each address, and all together, can make the gateway
-// store or fetch without a key.
-type throttle struct {
-	mu        sync.Mutex
-	all       *rate.Limiter
-	addresses map[netip.Prefix]*rate.Limiter
-}
-
-var errThrottled = bad("temporarily_unavailable", "there are too many requests; try again in a few seconds").as(http.StatusTooManyRequests)
-
-func (t *throttle) admit(r *http.Request) error {
-	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	addr, _ := netip.ParseAddr(host)
-	network, _ := addr.Unmap().Prefix(min(addr.Unmap().BitLen(), 64))
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.all == nil {
-		t.all = rate.NewLimiter(5, 1000)
-	}
-	if t.addresses == nil || len(t.addresses) >= 10_000 {
-		t.addresses = map[netip.Prefix]*rate.Limiter{}
-	}
-	if t.addresses[network] == nil {
-		t.addresses[network] = rate.NewLimiter(rate.Every(2*time.Second), 60)
-	}
-	if !t.addresses[network].Allow() || !t.all.Allow() {
-		return errThrottled
-	}
-	return nil
 }

@@ -3,20 +3,27 @@ package signin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"log/slog"
 	"net/http"
-	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+const (
+	maxIssuerAnswer = 1 << 20
+	// keysLifetime is how long a key that an issuer has withdrawn can go unnoticed.
+	keysLifetime = 10 * time.Minute
+	// Any stranger's JWT can name an unknown key, so an issuer is asked only so often.
+	fetchBurst, fetchPeriod = 10, 5 * time.Second
 )
 
 // An issuer is an OpenID provider or another source of JWTs that the operator
@@ -27,65 +34,54 @@ type issuer struct {
 	guarded      *http.Client // what client sends through
 	log          *slog.Logger
 
-	mu    sync.Mutex
-	found *oidc.Provider
-	tried time.Time
+	flights singleflight.Group
+	fetches *rate.Limiter
+	found   atomic.Pointer[discovery]
+	keys    atomic.Pointer[keySet]
 }
 
-var signingAlgorithms = []string{
-	oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
+// A discovery is what an issuer says of itself.
+type discovery struct {
+	*oidc.Provider `json:"-"`
+	KeysURL        string   `json:"jwks_uri"`
+	Scopes         []string `json:"scopes_supported"`
+	SendsIssuer    bool     `json:"authorization_response_iss_parameter_supported"`
 }
 
 func newIssuer(url, keysURL string, rules config.Egress, log *slog.Logger) *issuer {
 	guarded := rules.Trusting(cmp.Or(keysURL, url)).Client()
 	client := *guarded
-	client.Timeout, client.Transport = fetchTimeout, bounded{guarded.Transport, rate.NewLimiter(rate.Every(5*time.Second), 10)}
-	return &issuer{url: url, keysURL: keysURL, client: &client, guarded: guarded, log: log}
+	client.Timeout, client.Transport = fetchTimeout, bounded{guarded.Transport}
+	i := &issuer{url: url, keysURL: keysURL, client: &client, guarded: guarded, log: log, fetches: rate.NewLimiter(rate.Every(fetchPeriod), fetchBurst)}
+	i.keys.Store(new(keySet))
+	return i
 }
 
-// bounded limits the size of an issuer's answers, and how often its public
-// documents are fetched: each JWT with an unknown key would fetch its keys again.
-type bounded struct {
-	http.RoundTripper
-	fetches *rate.Limiter
-}
+// bounded limits the size of answers, which the libraries read whole.
+type bounded struct{ http.RoundTripper }
 
 func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method == http.MethodGet && r.Header.Get("Authorization") == "" && !b.fetches.Allow() {
-		return nil, errors.New("its documents were fetched too often")
-	}
 	resp, err := b.RoundTripper.RoundTrip(r)
 	if err == nil {
-		resp.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(resp.Body, 1<<20), resp.Body}
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxIssuerAnswer)
 	}
 	return resp, err
 }
 
+// context is for the libraries' requests. None may cross the internet in the
+// clear, since keys could be changed on the way.
 func (i *issuer) context(ctx context.Context) context.Context {
-	return oidc.ClientContext(ctx, i.client)
+	return oidc.ClientContext(egress.Confidential(ctx), i.client)
 }
 
-var errIssuerDown = bad("temporarily_unavailable", "the identity provider cannot be reached; the gateway's log says why").as(http.StatusBadGateway)
-
-func (i *issuer) discover() (*oidc.Provider, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.found == nil && time.Since(i.tried) > time.Second {
-		var err error
-		if ctx := i.context(context.Background()); i.keysURL != "" {
-			i.found = (&oidc.ProviderConfig{IssuerURL: i.url, JWKSURL: i.keysURL}).NewProvider(ctx)
-		} else if i.found, err = oidc.NewProvider(ctx, i.url); err != nil {
-			i.complain("discover", err)
+// fetch runs get once for all who wait, unless the issuer has been asked too often.
+func (i *issuer) fetch(step string, get func(context.Context) error) {
+	_, _, _ = i.flights.Do(step, func() (any, error) {
+		if i.fetches.AllowN(now(), 1) {
+			i.complain(step, get(i.context(context.Background())))
 		}
-		i.tried = time.Now()
-	}
-	if i.found == nil {
-		return nil, errIssuerDown
-	}
-	return i.found, nil
+		return nil, nil
+	})
 }
 
 func (i *issuer) complain(step string, err error, secrets ...string) {
@@ -94,33 +90,41 @@ func (i *issuer) complain(step string, err error, secrets ...string) {
 	}
 }
 
+var errIssuerDown = bad("temporarily_unavailable", "the identity provider cannot be reached; the gateway's log says why").as(http.StatusBadGateway)
+
+func (i *issuer) discover() (*discovery, error) {
+	if i.found.Load() == nil {
+		i.fetch("discovery", func(ctx context.Context) (err error) {
+			found := new(discovery)
+			if found.Provider, err = oidc.NewProvider(ctx, i.url); err == nil {
+				err = found.Claims(found)
+			}
+			if err == nil {
+				i.found.Store(found)
+			}
+			return err
+		})
+	}
+	if found := i.found.Load(); found != nil {
+		return found, nil
+	}
+	return nil, errIssuerDown
+}
+
 // verify checks a JWT's signature, issuer, audience and times.
 func (i *issuer) verify(ctx context.Context, audience, jwt string) (*oidc.IDToken, wire.Object, error) {
-	found, err := i.discover()
-	if err != nil {
-		return nil, nil, err
+	checks := &oidc.Config{ClientID: audience}
+	for _, algorithm := range signingAlgorithms {
+		checks.SupportedSigningAlgs = append(checks.SupportedSigningAlgs, string(algorithm))
 	}
-	verified, err := found.Verifier(&oidc.Config{ClientID: audience, SupportedSigningAlgs: signingAlgorithms}).Verify(ctx, jwt)
+	verified, err := oidc.NewVerifier(i.url, i, checks).Verify(ctx, jwt)
 	if err != nil {
+		if i.keys.Load().Keys == nil {
+			err = errIssuerDown
+		}
 		return nil, nil, err
 	}
 	var claims wire.Value
 	err = verified.Claims(&claims)
 	return verified, wire.Members(claims), err
-}
-
-// claim returns one by its name, or else by a path such as realm_access.roles.
-func claim(claims wire.Object, name string) wire.Value {
-	if value := claims.Get(name); value != nil {
-		return value
-	}
-	return claims.At(strings.Split(name, ".")...)
-}
-
-// groupsIn reads a claim that is a list, or one text.
-func groupsIn(value wire.Value) []string {
-	if wire.IsString(value) {
-		return []string{wire.Text(value)}
-	}
-	return wire.Texts(value)
 }

@@ -32,7 +32,10 @@ func (s *Service) serverMetadata(w http.ResponseWriter, _ *http.Request) {
 
 // resourceMetadata is as in RFC 9728.
 func (s *Service) resourceMetadata(w http.ResponseWriter, r *http.Request) {
-	path := strings.TrimPrefix("/"+r.PathValue("path"), s.pathPrefix())
+	path := "/" + r.PathValue("path")
+	if _, ok := serverAt(path); !ok { // the RFC's own form, which has the proxy's prefix after the well-known part
+		path = strings.TrimPrefix(path, s.pathPrefix())
+	}
 	if path == "/" {
 		path = ""
 	}
@@ -52,6 +55,9 @@ func (s *Service) Challenge(r *http.Request) string {
 	path := "/mcp"
 	if server := r.PathValue("server"); config.CheckName(server) == nil {
 		path += "/" + server
+	}
+	if strings.HasSuffix(r.URL.Path, "/") { // since the resource must be the very URL that was asked for
+		path += "/"
 	}
 	challenge := `Bearer resource_metadata="` + s.baseFor(r) + "/.well-known/oauth-protected-resource" + path + `"`
 	if r.Header.Get("Authorization") != "" {
@@ -93,7 +99,7 @@ func (s *Service) audience(resource string) (server string, err error) {
 		return "", nil
 	}
 	if u, err := url.Parse(resource); err == nil && s.isOwnOrigin(u) && u.Fragment == "" && u.User == nil {
-		if path, within := strings.CutPrefix(u.Path, s.pathPrefix()); within {
+		if path, within := strings.CutPrefix(u.EscapedPath(), s.pathPrefix()); within {
 			if server, ok := serverAt(path); ok {
 				return server, nil
 			}

@@ -65,8 +65,7 @@ type visit struct {
 	session session
 }
 
-// page serves a route that people open. A form counts only if it is the one that
-// this browser was shown.
+// page serves a route that people open.
 func (s *Service) page(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
@@ -81,7 +80,7 @@ func (s *Service) page(handle func(*visit) error) http.Handler {
 		if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
 			v.begin(session{})
 		}
-		if r.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(r.PostFormValue("token")), []byte(v.formToken())) != 1 {
+		if r.Method == http.MethodPost && !v.sentOwnForm() {
 			err = bad("", "this form has expired, or did not come from the gateway; go back, reload the page and try again").as(http.StatusForbidden)
 		} else {
 			err = handle(v)
@@ -102,6 +101,13 @@ func sentence(text string) string {
 
 func (v *visit) formToken() string {
 	return base64.RawURLEncoding.EncodeToString(hashed("form " + v.session.Browser))
+}
+
+// sentOwnForm reports whether a form is one that the gateway showed this browser.
+// The browser's own word will do, since a sign-in in another tab changes the token.
+func (v *visit) sentOwnForm() bool {
+	return v.r.Header.Get("Sec-Fetch-Site") == "same-origin" ||
+		subtle.ConstantTimeCompare([]byte(v.r.PostFormValue("token")), []byte(v.formToken())) == 1
 }
 
 // begin starts a session. It is a new browser from then on, in case someone else set the old cookie.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -29,7 +30,12 @@ func (v *visit) admit(name string, person identity.Person) error {
 			continue
 		}
 		record := audit.Record{Workspace: w.Name, Action: "member.signin", Caller: name, Target: name, Detail: fmt.Sprintf("Groups at the provider: %q.", person.Groups)}
-		if err := v.registry().Change(v.r.Context(), record, func(e *workspace.Edit) error { return e.SetPerson(w, name, &person) }); err != nil {
+		if err := v.registry().Change(v.r.Context(), record, func(e *workspace.Edit) error {
+			if first, isTaken := w.Definition().Stored.People[name]; isTaken && first.Subject != person.Subject || v.registry().Get(w.Name) != w {
+				return bad("access_denied", "the workspace changed while you signed in; start again").as(http.StatusConflict)
+			}
+			return e.SetPerson(w, name, &person)
+		}); err != nil {
 			return err
 		}
 	}
@@ -43,8 +49,8 @@ func (v *visit) admit(name string, person identity.Person) error {
 
 // member returns the browser's person as a member of a workspace.
 func (v *visit) member(w *workspace.Workspace) (m identity.Member, ok bool) {
-	d := w.Definition()
-	if v.session.Person == "" || v.settings.Load().provider == nil || d.Stored.People[v.session.Person].Subject != v.session.Subject {
+	d, p := w.Definition(), v.settings.Load().provider
+	if p == nil || !strings.HasPrefix(v.session.Subject, p.Issuer+" ") || d.Stored.People[v.session.Person].Subject != v.session.Subject {
 		return m, false
 	}
 	return d.Member(v.session.Person)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,6 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -41,17 +41,14 @@ const (
 	tripLifetime            = 10 * time.Minute
 )
 
-func (v *visit) oauthConfig(p *provider) (*oauth2.Config, *oidc.Provider, error) {
+func (v *visit) oauthConfig(p *provider) (*oauth2.Config, *discovery, error) {
 	found, err := p.discover()
 	if err != nil {
 		return nil, nil, err
 	}
 	scopes := p.Scopes
 	if scopes == nil {
-		var offered struct {
-			Scopes []string `json:"scopes_supported"`
-		}
-		if scopes = []string{"profile", "email"}; found.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
+		if scopes = []string{"profile", "email"}; slices.Contains(found.Scopes, "groups") {
 			scopes = append(scopes, "groups")
 		}
 	}
@@ -87,17 +84,16 @@ func (v *visit) backFromProvider() error {
 		return bad("invalid_request", "this sign-in has expired, or was not begun in this browser (its state is unknown); start again")
 	}
 	v.setCookie(t.State, "", -time.Second)
-	switch {
-	case q.Has("iss") && q.Get("iss") != p.Issuer:
-		return bad("invalid_request", "the answer came from another issuer than the gateway's identity provider")
-	case q.Has("error"):
-		return bad("access_denied", "the identity provider did not sign you in: %.200q", q.Get("error")+" "+q.Get("error_description")).as(http.StatusForbidden)
+	// A stranger can come back with any code, again and again, and each costs a request to the provider.
+	if err := v.failedSignIns.check(v.r); err != nil {
+		return err
 	}
-	name, person, err := v.identify(v.r.Context(), p, t, q.Get("code"))
+	name, person, err := v.identify(p, t, q)
 	if err == nil {
 		err = v.admit(name, person)
 	}
 	if err != nil {
+		_ = v.failedSignIns.admit(v.r)
 		return err
 	}
 	if v.begin(session{Person: name, Subject: person.Subject}); t.Authorization == "" {
@@ -111,50 +107,61 @@ func (v *visit) backFromProvider() error {
 	return err
 }
 
-// identify turns the provider's code into a person.
-func (v *visit) identify(ctx context.Context, p *provider, t trip, code string) (name string, person identity.Person, err error) {
+// identify turns the provider's answer into a person.
+func (v *visit) identify(p *provider, t trip, answer url.Values) (name string, person identity.Person, err error) {
 	c, found, err := v.oauthConfig(p)
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", person, err
+	case (answer.Has("iss") || found.SendsIssuer) && answer.Get("iss") != p.Issuer: // RFC 9207
+		return "", person, bad("invalid_request", "the answer came from another issuer than the gateway's identity provider")
+	case answer.Has("error"):
+		why := strings.TrimSpace(answer.Get("error") + " " + answer.Get("error_description"))
+		return "", person, bad("access_denied", "the identity provider did not sign you in: %.200q", why).as(http.StatusForbidden)
 	}
+	ctx, secrets := p.context(v.r.Context()), []string{p.ClientSecret, answer.Get("code"), t.Verifier}
 	failed := func(step string, err error) (string, identity.Person, error) {
-		p.complain(step, err, p.ClientSecret, code)
+		p.complain(step, err, secrets...)
 		return "", person, bad("access_denied", "the identity provider's answer could not be used (%s); the gateway's log says why", step).as(http.StatusBadGateway)
 	}
-	ctx = p.context(egress.Confidential(ctx))
-	tokens, err := c.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
+	tokens, err := c.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(t.Verifier))
 	if err != nil {
 		return failed("token request", err)
 	}
 	jwt, _ := tokens.Extra("id_token").(string)
+	secrets = append(secrets, tokens.AccessToken, jwt)
 	verified, claims, err := p.verify(ctx, p.ClientID, jwt)
-	if err == nil && (verified.Nonce != t.nonce() || verified.Subject == "") {
-		err = errors.New("its nonce is not the one sent, or it has no subject")
+	if err == nil && (verified.Nonce != t.nonce() || verified.Subject == "" || cmp.Or(claims.Text("azp"), p.ClientID) != p.ClientID) {
+		err = errors.New("its nonce is not the one sent, or it has no subject, or it was issued to another party")
 	}
 	if err != nil {
 		return failed("ID token", err)
 	}
-	nameClaim, groupsClaim := cmp.Or(p.NameClaim, "email"), cmp.Or(p.GroupsClaim, "groups")
-	// Many providers put only the subject in an ID token.
-	if (claim(claims, nameClaim) == nil || claim(claims, groupsClaim) == nil) && found.UserInfoEndpoint() != "" {
-		var more wire.Value
-		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
-		if err == nil && (info.Subject != verified.Subject || info.Claims(&more) != nil) {
-			err = errors.New("it is about another subject than the ID token")
+	// Many providers put little but the subject in an ID token.
+	name, person.Groups, err = p.describe(claims, nil)
+	if (err != nil || person.Groups == nil) && found.UserInfoEndpoint() != "" {
+		info, infoErr := userInfo(ctx, found, tokens, verified.Subject)
+		if infoErr != nil { // or a passing fault would take a person's groups away
+			return failed("user info", infoErr)
 		}
-		if err != nil { // or a passing fault would take a person's groups away
-			p.complain("user info", err, tokens.AccessToken)
-			return "", person, errIssuerDown
-		}
-		claims = slices.Concat(wire.Members(more), claims)
+		name, person.Groups, err = p.describe(claims, info)
 	}
-	if name = wire.Text(claim(claims, nameClaim)); nameClaim == "email" {
-		if name = strings.ToLower(name); strings.Trim(string(claims.Get("email_verified")), `"`) == "false" {
-			return "", person, bad("access_denied", "the identity provider has not verified your e-mail address").as(http.StatusForbidden)
-		}
+	if err != nil {
+		v.Admin.RecordTurnedAway(v.r, nil, fmt.Errorf("%w; the subject was %q", err, verified.Subject))
+		return "", person, bad("access_denied", "%v", err).as(http.StatusForbidden)
 	}
-	if identity.CheckName(name) != nil {
-		return failed("claims", fmt.Errorf("the claim %q is missing or unusable; see sign_in.provider.name_claim", nameClaim))
+	person.Subject = p.Issuer + " " + verified.Subject
+	return name, person, nil
+}
+
+func userInfo(ctx context.Context, found *discovery, tokens *oauth2.Token, subject string) (wire.Object, error) {
+	info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return nil, err
 	}
-	return name, identity.Person{Subject: p.Issuer + " " + verified.Subject, Groups: groupsIn(claim(claims, groupsClaim))}, nil
+	var claims wire.Value
+	if info.Subject != subject || info.Claims(&claims) != nil {
+		return nil, errors.New("it is about another subject than the ID token")
+	}
+	return wire.Members(claims), nil
 }

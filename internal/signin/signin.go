@@ -8,7 +8,6 @@ package signin
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"reflect"
@@ -16,14 +15,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 )
+
+// now is the clock of all that expires here, which tests move.
+var now = time.Now
 
 // A Service serves the sign-in pages and endpoints. It needs Configure before use.
 type Service struct {
@@ -34,26 +33,28 @@ type Service struct {
 	Admin *admin.Service
 	Log   *slog.Logger
 
-	settings  atomic.Pointer[settings]
-	documents cache[string, *client] // by ID
-	tokens    cache[[sha256.Size]byte, token]
-	throttle  throttle
+	settings atomic.Pointer[settings]
+	tokens   cache[[sha256.Size]byte, token]
+	// Apart, so that a flood of one kind leaves the others alone.
+	registrations, documentFetches, failedSignIns throttle
 }
 
 // settings are the file's, and what has been fetched because of them.
 type settings struct {
 	config.SignIn
 	egress    config.Egress
-	client    *http.Client // for clients' metadata documents
-	provider  *provider    // nil without one
+	client    *http.Client            // for clients' metadata documents
+	documents cache[string, document] // by client ID
+	provider  *provider               // nil without one
 	workloads *workloads
 }
 
-// Configure applies a config file. If its sign-in settings have changed, workloads'
-// open streams end.
+// Configure applies a config file. If its workloads or egress rules have changed,
+// workloads' calls and streams end.
 func (s *Service) Configure(cfg *config.Config) {
 	old := s.settings.Load()
-	if old != nil && reflect.DeepEqual(old.SignIn, cfg.SignIn) && old.egress.Equal(cfg.Egress) {
+	sameEgress := old != nil && old.egress.Equal(cfg.Egress)
+	if sameEgress && reflect.DeepEqual(old.SignIn, cfg.SignIn) {
 		return
 	}
 	next := &settings{SignIn: cfg.SignIn, egress: cfg.Egress, client: cfg.Egress.Guard(config.Server{}).Client()}
@@ -61,19 +62,25 @@ func (s *Service) Configure(cfg *config.Config) {
 	if p := cfg.SignIn.Provider; p != nil {
 		next.provider = &provider{*p, newIssuer(p.Issuer, "", cfg.Egress, s.Log)}
 	}
-	next.workloads = newWorkloads(cfg, s.Log)
+	if sameEgress && reflect.DeepEqual(old.Workloads, next.Workloads) {
+		next.workloads = old.workloads
+	} else {
+		next.workloads = newWorkloads(cfg, s.Log)
+	}
 	s.settings.Store(next)
-	old.close()
+	old.close(next.workloads)
 }
 
 // Close lets go of the connections to providers.
-func (s *Service) Close() { s.settings.Load().close() }
+func (s *Service) Close() { s.settings.Load().close(nil) }
 
-func (s *settings) close() {
+func (s *settings) close(kept *workloads) {
 	if s == nil {
 		return
 	}
-	s.workloads.end()
+	if s.workloads != kept {
+		s.workloads.end()
+	}
 	if s.client.CloseIdleConnections(); s.provider != nil {
 		s.provider.guarded.CloseIdleConnections()
 	}
@@ -117,32 +124,4 @@ func (s *Service) pathPrefix() string {
 		return rest[i:]
 	}
 	return ""
-}
-
-// A seal is a kind of value that the gateway hands out and gets back. A value
-// opens only as its own kind, at this gateway's URL, and until it expires.
-type seal[T any] string
-
-type sealed[T any] struct {
-	Value   T     `json:"v"`
-	Expires int64 `json:"e"`
-}
-
-func (kind seal[T]) close(s *Service, value T, lifetime time.Duration) string {
-	encoded, _ := json.Marshal(sealed[T]{value, time.Now().Add(lifetime).UnixMilli()}, wire.AsSent) // of strings and numbers
-	return s.store().Vault.Seal(encoded, []byte(string(kind)+" "+s.Base))
-}
-
-func (kind seal[T]) open(s *Service, text string) (T, error) {
-	opened, err := kind.unseal(s, text)
-	return opened.Value, err
-}
-
-func (kind seal[T]) unseal(s *Service, text string) (opened sealed[T], err error) {
-	if encoded, ok := s.store().Vault.Unseal(text, []byte(string(kind)+" "+s.Base)); !ok || json.Unmarshal(encoded, &opened) != nil {
-		return sealed[T]{}, fmt.Errorf("the %s was not issued by this gateway", kind)
-	} else if time.Now().UnixMilli() >= opened.Expires {
-		return sealed[T]{}, fmt.Errorf("the %s has expired", kind)
-	}
-	return opened, nil
 }
