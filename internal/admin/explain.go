@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,7 +18,7 @@ import (
 type Trial struct {
 	Caller    string     `json:"caller,omitempty" doc:"A member, or a key's ID or name. Without one, the caller has no name, groups or toolset."`
 	Groups    []string   `json:"groups,omitempty" doc:"In addition to the caller's."`
-	Server    string     `json:"server,omitempty" doc:"With it, the name below is the server's own. Without it, the name is as on /mcp."`
+	Server    string     `json:"server,omitempty" doc:"With it, the name below is the server's own. Without it, the name is as on /mcp, or server/name."`
 	Tool      string     `json:"tool,omitempty"`
 	Prompt    string     `json:"prompt,omitempty" doc:"Instead of tool."`
 	Resource  string     `json:"resource,omitempty" doc:"A URI, instead of tool."`
@@ -44,6 +45,9 @@ func (s *Scope) TestPolicy(ctx context.Context, t Trial) (e gateway.Explanation,
 		return e, err
 	}
 	key.Groups = slices.Concat(key.Groups, t.Groups)
+	if server, own, ok := strings.Cut(name, "/"); ok && t.Server == "" && kind != wire.Resources && !strings.HasPrefix(name, "ext_") {
+		t.Server, name = server, own
+	}
 	e, found := s.Gateway.Explain(ctx, &key, kind, t.Server, name, t.Arguments)
 	switch {
 	case found:

@@ -132,9 +132,9 @@ func (a actor) revoke(ctx context.Context, in, id string) error {
 		key, found := a.Registry.Keys.Find(in, id)
 		if !found {
 			// Not quoted, since people paste the key itself.
-			return &Error{http.StatusNotFound, "there is no key with that id; `mcp-gateway keys list` shows the ids"}
+			return &Error{http.StatusNotFound, "this workspace has no key with that id; `mcp-gateway keys list` shows the ids"}
 		}
-		e.Record.Detail = describeKey(key.Key)
+		id, e.Record.Target, e.Record.Detail = key.ID, key.ID, describeKey(key.Key)
 		err := e.Revoke(key)
 		for _, signIn := range a.Registry.Keys.SignIns(in, key.Owner()) {
 			if signIn.Parent == id {

@@ -42,6 +42,9 @@ func (r Records) narrow(f audit.Filter) audit.Filter {
 	if f.Since.Before(r.since) {
 		f.Since = r.since
 	}
+	if w := r.Registry.Get(r.workspace); w != nil {
+		f.Server, f.Tool = resolveTool(w.Gateway.Fleet, f.Server, f.Tool)
+	}
 	return f
 }
 

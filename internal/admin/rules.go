@@ -16,12 +16,13 @@ import (
 type Rules struct {
 	Declared []policy.Rule `json:"declared" doc:"From the config file. They are read-only here, and come first."`
 	Rules    []policy.Rule `json:"rules"`
+	Notes    []string      `json:"notes,omitempty" doc:"What matches nothing at present, or is never reached."`
 }
 
 // Rules returns the workspace's.
 func (s *Scope) Rules() Rules {
 	d := s.Definition()
-	return Rules{append([]policy.Rule{}, d.Declared.Rules...), append([]policy.Rule{}, d.Stored.Rules...)}
+	return Rules{append([]policy.Rule{}, d.Declared.Rules...), append([]policy.Rule{}, d.Stored.Rules...), s.notesOn(slices.Concat(d.Declared.Rules, d.Stored.Rules))}
 }
 
 func ruleNamed(name string) func(policy.Rule) bool {

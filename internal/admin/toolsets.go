@@ -3,9 +3,11 @@ package admin
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
@@ -38,15 +40,26 @@ func (s *Scope) Toolsets(ctx context.Context) []NamedToolset {
 }
 
 func (s *Scope) countTools(t policy.Toolset) (n int) {
+	for range s.toolsIn(t) {
+		n++
+	}
+	return n
+}
+
+func (s *Scope) toolsIn(t policy.Toolset) iter.Seq[*catalog.Item] {
 	access := policy.New(nil, map[string]policy.Toolset{"it": t}).For(policy.Subject{Toolsets: []string{"it"}})
-	for _, l := range s.Gateway.Fleet.Snapshot(&fleet.Client{}).Listings {
-		for _, item := range l.Items(wire.Tools) {
-			if access.May(gateway.TargetOf(l.Server, wire.Tools, item)) {
-				n++
+	return func(yield func(*catalog.Item) bool) {
+		for _, l := range s.Gateway.Fleet.Snapshot(&fleet.Client{}).Listings {
+			if !access.MayUseServer(l.Server) {
+				continue
+			}
+			for _, item := range l.Items(wire.Tools) {
+				if access.May(gateway.TargetOf(l.Server, wire.Tools, item)) && !yield(item) {
+					return
+				}
 			}
 		}
 	}
-	return n
 }
 
 func checkToolset(d *workspace.Definition, name string) error {

@@ -19,11 +19,16 @@ type Workspace struct {
 	Declared bool      `json:"declared" doc:"It is the default one, or the config file names it, so it cannot be deleted."`
 	Created  time.Time `json:"created_at,omitzero"`
 	Servers  int       `json:"servers"`
+	Members  int       `json:"members"`
+	Keys     int       `json:"keys"`
 }
 
 // Describe returns the scope's workspace.
 func (s *Scope) Describe() Workspace {
-	return Workspace{s.Name, s.Definition().InFile, s.Created.Truncate(time.Second), len(s.Gateway.Fleet.Servers())}
+	return Workspace{
+		s.Name, s.Definition().InFile, s.Created.Truncate(time.Second), len(s.Gateway.Fleet.Servers()),
+		len(s.Definition().Members()), s.Registry.Keys.Count(s.Name),
+	}
 }
 
 // Workspaces returns all of them, in order of name.

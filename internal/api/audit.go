@@ -28,17 +28,19 @@ type Filter struct {
 	Caller   string    `query:"caller"`
 	Key      string    `query:"key"`
 	Server   string    `query:"server"`
-	Tool     string    `query:"tool" doc:"The server's own name for it."`
+	Tool     string    `query:"tool" doc:"Its own name, server/name, or its name on /mcp."`
+	Rule     string    `query:"rule"`
+	Approver string    `query:"approver"`
 	Decision string    `query:"decision" enum:"allow,deny,confirm,approve,limit,hold,accept,invalid,unavailable"`
 	Outcome  string    `query:"outcome" enum:"ok,tool_error,error,failed,refused,cancelled,input_required,task,running,unknown"`
-	Since    time.Time `query:"since" doc:"Inclusive."`
+	Since    time.Time `query:"since" doc:"Inclusive, in RFC 3339."`
 	Until    time.Time `query:"until" doc:"Exclusive."`
 }
 
 func (f *Filter) filter() audit.Filter {
 	return audit.Filter{
 		Action: f.Action, Caller: f.Caller, Key: f.Key, Server: f.Server, Tool: f.Tool,
-		Decision: f.Decision, Outcome: audit.Outcome(f.Outcome), Since: f.Since, Until: f.Until,
+		Decision: f.Decision, Rule: f.Rule, Approver: f.Approver, Outcome: audit.Outcome(f.Outcome), Since: f.Since, Until: f.Until,
 	}
 }
 

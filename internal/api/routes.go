@@ -153,7 +153,7 @@ func (s *server) accessRoutes() {
 		func(ctx context.Context, w *admin.Scope, in *body[admin.KeyRequest]) (*body[admin.NewKey], error) {
 			return answer(w.CreateKey(ctx, in.Body))
 		})
-	register(s, scope, do("DELETE /keys/{id}", "key.revoke", "Revoke a key at once"),
+	register(s, scope, do("DELETE /keys/{id}", "key.revoke", "Revoke a key at once, by its ID or the SHA-256 of its text"),
 		func(ctx context.Context, w *admin.Scope, in *byID) (*none, error) {
 			return nil, w.RevokeKey(ctx, in.ID)
 		})

@@ -65,7 +65,7 @@ func (r *Request) Digest(address string) [sha256.Size]byte {
 
 // Errors that are the requester's to fix.
 var (
-	ErrNotFound = errors.New("there is no such request: it was used, or has expired")
+	ErrNotFound = errors.New("this workspace has no such request: it was used, has expired, or is another workspace's")
 	ErrOwnCall  = errors.New("this call is your own, and another person must approve it")
 	ErrTooMany  = fmt.Errorf("%d calls of this key are held already", maxPerKey)
 	ErrTooLarge = fmt.Errorf("arguments of over %d MiB cannot be put before an approver", maxArguments>>20)

@@ -134,7 +134,9 @@ func decodeEntries(list []entry, body string) ([]entry, error) {
 // indexed returns the part of the entry that searches look at.
 func (e entry) indexed() (at int64, t terms) {
 	head, ending := decoder{rest: e.head}, decoder{rest: e.ending}
-	return head.number(), terms{everyRecord, head.text(), head.text(), head.text(), head.text(), head.text(), head.text(), outcomeValue(Outcome(ending.text()))}
+	at, t = head.number(), terms{everyRecord, head.text(), head.text(), head.text(), head.text(), head.text(), head.text(), outcomeValue(Outcome(ending.text()))}
+	_, t[8], t[9] = head.text(), head.text(), head.text() // the target is not indexed
+	return at, t
 }
 
 // decode returns the record as it is stored, and its sealed arguments.

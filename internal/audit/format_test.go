@@ -52,7 +52,7 @@ func FuzzDecode(f *testing.F) {
 		var again []byte
 		for _, e := range entries {
 			r, _ := e.decode()
-			if at, values := e.indexed(); at != r.Time.UnixNano() || values != (terms{everyRecord, r.Action, r.Caller, r.Key, r.Server, r.Tool, r.Decision, outcomeValue(r.Outcome)}) {
+			if at, values := e.indexed(); at != r.Time.UnixNano() || values != (terms{everyRecord, r.Action, r.Caller, r.Key, r.Server, r.Tool, r.Decision, outcomeValue(r.Outcome), r.Rule, r.Approver}) {
 				t.Fatalf("%+v is indexed as %q", r, values)
 			}
 			again = appendEntry(again, e.id, e.workspace, e.head, e.ending)

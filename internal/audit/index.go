@@ -17,9 +17,9 @@ const (
 )
 
 // The terms of a record or a filter are its values for the indexed fields.
-type terms [8]string
+type terms [10]string
 
-var termPrefixes = terms{"", "action=", "caller=", "key=", "server=", "tool=", "decision=", "outcome="}
+var termPrefixes = terms{"", "action=", "caller=", "key=", "server=", "tool=", "decision=", "outcome=", "rule=", "approver="}
 
 const everyRecord = "*"
 

@@ -128,7 +128,7 @@ func (m *model) record() *Record {
 func (m *model) filter() Filter {
 	value := func() string { return pick(m, "", "", "", "", "", "", "", "", "x", "x", "y") }
 	return Filter{
-		Action: value(), Caller: value(), Key: value(), Server: value(), Tool: value(), Decision: value(),
+		Action: value(), Caller: value(), Key: value(), Server: value(), Tool: value(), Decision: value(), Rule: value(), Approver: value(),
 		Outcome: pick(m, "", "", "", OK, Failed, Refused, Running, Unknown, Task),
 		Since:   pick(m, time.Time{}, time.Time{}, m.moment()), Until: pick(m, time.Time{}, time.Time{}, m.moment()),
 	}
@@ -148,7 +148,7 @@ func (m *model) check(workspace string, f Filter) {
 	is := func(want, got string) bool { return want == "" || want == got }
 	for _, r := range m.records {
 		if r.Workspace == workspace && is(f.Action, r.Action) && is(f.Caller, r.Caller) && is(f.Key, r.Key) && is(f.Server, r.Server) &&
-			is(f.Tool, r.Tool) && is(f.Decision, r.Decision) && is(string(f.Outcome), string(r.Outcome)) &&
+			is(f.Tool, r.Tool) && is(f.Decision, r.Decision) && is(f.Rule, r.Rule) && is(f.Approver, r.Approver) && is(string(f.Outcome), string(r.Outcome)) &&
 			r.Time.Compare(f.Since) >= 0 && (f.Until.IsZero() || r.Time.Compare(f.Until) < 0) {
 			want = append(want, *r)
 		}

@@ -38,9 +38,11 @@ func auditCommand() *cobra.Command {
 var filterFlags = map[string]string{
 	"action":   "only this `action`, such as tools/call or key.create",
 	"caller":   "only this `member`, or key without one, by name",
-	"key":      "only the key with this `ID`",
+	"key":      "only the key with this `ID`; for its name, use --caller",
 	"server":   "only this `server`",
-	"tool":     "only this `tool`, by its server's own name for it",
+	"tool":     "only this `tool`, as name, server/name or ext_server_name",
+	"rule":     "only what this `rule` decided",
+	"approver": "only what this `person` approved, confirmed or denied",
 	"decision": "only this `decision`, such as deny or approve",
 	"outcome":  "only this `outcome`, such as ok, refused or unknown",
 	"since":    "only from this `time` on: 2h or 7d ago, a date, or RFC 3339",
@@ -69,6 +71,8 @@ func auditSubcommand(use, short, path string, flags []string, run func(r *remote
 	}
 	gatewayFlag(cmd, "the gateway's own records, instead of a workspace's")
 	completeFlag(cmd, "server", serverNames)
+	completeFlag(cmd, "rule", ruleNames)
+	completeFlag(cmd, "decision", oneOf("allow", "deny", "confirm", "approve", "limit", "hold", "accept", "invalid", "unavailable"))
 	completeFlag(cmd, "caller", memberNames)
 	return cmd
 }
@@ -98,8 +102,13 @@ func recordCells(r audit.Record) []string {
 	if r.Rule != "" {
 		decision += " (" + r.Rule + ")"
 	}
-	if r.Approver != "" {
+	switch {
+	case r.Approver != "" && r.Outcome == audit.Refused:
+		decision += ", decided by " + r.Approver
+	case r.Approver != "":
 		decision += " by " + r.Approver
+	case decision == "allow" && !strings.Contains(r.Action, "/"):
+		decision = "" // an administrator's change is only ever recorded if it was allowed
 	}
 	if r.DurationMS > 0 {
 		took = strconv.FormatFloat(r.DurationMS, 'f', 1, 64)

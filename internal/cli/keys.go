@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +45,30 @@ func keysCommand() *cobra.Command {
 			})
 		})
 	})
-	revoke := remover("revoke ID", "End a key at once", "Revoked the key", "{ws}/keys", keyIDs)
+	revoke := completeFirst(keyIDs, manage("revoke KEY", "End a key at once, given its ID, its name or the key itself", func(r *remote, args []string) error {
+		id, err := r.keyID(args[0])
+		if err != nil {
+			return err
+		}
+		return r.remove(at(r.owner("{ws}/keys"), id), "Revoked the key", id)
+	}))
 	for _, cmd := range []*cobra.Command{create, list, revoke} {
 		gatewayFlag(cmd, "of the gateway's administrators, instead of a workspace's")
 	}
 	return group("keys", "Manage keys", create, list, revoke)
+}
+
+// keyID also takes a key's name, or its secret, as when that has leaked.
+func (r *remote) keyID(given string) (string, error) {
+	if strings.HasPrefix(given, "mcpg_") {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(given))), nil // which stands for its ID, and is safe in a URL
+	}
+	all, err := call[api.Keys](r, http.MethodGet, r.owner("{ws}/keys"), nil)
+	named := slices.DeleteFunc(all.Keys, func(k identity.Key) bool { return k.ID != given && (k.Name != given || k.Parent != "") })
+	if len(named) > 1 {
+		return "", fmt.Errorf("%d keys have that name; give the ID of one", len(named))
+	} else if len(named) == 1 {
+		return named[0].ID, nil
+	}
+	return given, err
 }

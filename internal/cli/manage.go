@@ -82,11 +82,15 @@ var needsOnlyStore = map[string]string{"needs": "store"}
 // remover returns the command that deletes one of a collection.
 func remover(use, short, done, collection string, names cobra.CompletionFunc) *cobra.Command {
 	return completeFirst(names, manage(use, short, func(r *remote, args []string) error {
-		if _, err := call[struct{}](r, http.MethodDelete, at(r.owner(collection), args[0]), nil); err != nil || r.json {
-			return err
-		}
-		return r.say("%s %q.", done, args[0])
+		return r.remove(at(r.owner(collection), args[0]), done, args[0])
 	}))
+}
+
+func (r *remote) remove(path, done, name string) error {
+	if _, err := call[struct{}](r, http.MethodDelete, path, nil); err != nil || r.json {
+		return err
+	}
+	return r.say("%s %q.", done, name)
 }
 
 // textFlag is a flag whose value reads itself, and has no default.

@@ -83,6 +83,11 @@ func addRuleCommand() *cobra.Command {
 
 func (r *remote) printRules(all admin.Rules) error {
 	position := 0
+	defer func() {
+		for _, note := range all.Notes {
+			printf(r.cmd, "Note: %s\n", note)
+		}
+	}()
 	return printTable(r.cmd, "rule", slices.Concat(all.Declared, all.Rules), "RULE ACTION FROM MATCHES", func(rule policy.Rule) []string {
 		terms := slices.Concat(term("callers", rule.Callers...), term("groups", rule.Groups...), selectorTerms(rule.Selector))
 		for _, name := range slices.Sorted(maps.Keys(rule.Annotations)) {

@@ -63,6 +63,9 @@ func (r *remote) connect() (err error) {
 }
 
 func (r *remote) dial() error {
+	if !strings.Contains(r.URL, "://") {
+		return usagef("--url must begin with http:// or https://")
+	}
 	base, err := egress.ParseURL(strings.TrimSuffix(strings.TrimRight(r.URL, "/"), "/mcp"))
 	if err != nil {
 		return fmt.Errorf("--url: %w", err)
@@ -77,25 +80,26 @@ func (r *remote) dial() error {
 }
 
 func (r *remote) locate() (a address, err error) {
+	key := strings.TrimSpace(os.Getenv(adminKeyVariable))
 	if base := r.flag("url"); base != "" {
-		a = address{base, strings.TrimSpace(os.Getenv(adminKeyVariable))}
-		if a.Key == "" {
-			return a, fmt.Errorf("--url needs an administrator's key in %s", adminKeyVariable)
+		if key == "" {
+			return a, fmt.Errorf("--url names a gateway elsewhere, and needs an administrator's key in %s", adminKeyVariable)
 		}
-		return a, nil
+		return address{base, key}, nil
 	}
 	data := r.flag("data")
 	if a, err = announced(data); !errors.Is(err, os.ErrNotExist) {
+		a.Key = cmp.Or(key, a.Key) // whoever gives a key acts as its holder
 		return a, err
 	}
 	if _, err := os.Stat(filepath.Join(data, "gateway.db")); err == nil && (r.cmd.Annotations != nil || r.cmd.Parent().Annotations != nil) {
-		return r.openStore(data)
+		return r.openStore(data, key)
 	}
 	return a, fmt.Errorf("no gateway is serving from %s; start one with `mcp-gateway serve`, or name its --data or --url", data)
 }
 
 // openStore serves the API from the store alone, for as long as the command runs.
-func (r *remote) openStore(data string) (a address, err error) {
+func (r *remote) openStore(data, key string) (a address, err error) {
 	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Data: data, Log: newLog(r.cmd)})
 	if err != nil {
 		return a, err
@@ -106,7 +110,10 @@ func (r *remote) openStore(data string) (a address, err error) {
 	}
 	go gw.ServeAPI(r.cmd.Context(), listener)
 	r.cleanups = append(r.cleanups, func() { gw.Close() }, func() { listener.Close() })
-	return localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys), nil
+	if a = localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys); gw.Registry.Keys.Holder(key) != nil {
+		a.Key = key
+	}
+	return a, nil
 }
 
 // owner turns the path of a workspace's collection into the gateway's own, under --gateway.

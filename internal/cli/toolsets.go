@@ -17,13 +17,31 @@ import (
 
 func toolsetsCommand() *cobra.Command {
 	var t policy.Toolset
-	set := manage("set NAME", "Add a toolset, or replace it whole", func(r *remote, args []string) error {
+	var replace bool
+	set := manage("set NAME", "Add a toolset, or change what the flags give", func(r *remote, args []string) error {
+		if !slices.ContainsFunc([]string{"servers", "tools", "prompts", "resources", "read-only"}, r.cmd.Flags().Changed) {
+			return usagef("say what it has, with --servers, --tools or --read-only; --servers '*' is everything")
+		}
+		all, err := call[api.Toolsets](r, http.MethodGet, "{ws}/toolsets", nil)
+		if err != nil {
+			return err
+		}
+		// Or naming its servers would let a read-only toolset write.
+		if i := slices.IndexFunc(all.Toolsets, func(t admin.NamedToolset) bool { return t.Name == args[0] }); i >= 0 && !replace {
+			old := all.Toolsets[i]
+			keepUnless(r.cmd, "servers", &t.Servers, old.Servers)
+			keepUnless(r.cmd, "tools", &t.Tools, old.Tools)
+			keepUnless(r.cmd, "prompts", &t.Prompts, old.Prompts)
+			keepUnless(r.cmd, "resources", &t.Resources, old.Resources)
+			keepUnless(r.cmd, "read-only", &t.ReadOnly, old.ReadOnly)
+		}
 		return show(r, http.MethodPut, at("{ws}/toolsets", args[0]), t, func(t admin.NamedToolset) error {
 			return r.printToolsets(api.Toolsets{Toolsets: []admin.NamedToolset{t}})
 		})
 	})
 	selectorFlags(set, &t.Selector)
 	set.Flags().BoolVar(&t.ReadOnly, "read-only", false, "keep only the tools that are annotated as read-only")
+	set.Flags().BoolVar(&replace, "replace", false, "drop whatever the flags do not give")
 	return group("toolsets", "Manage the subsets of tools that keys and members are bound to",
 		manage("list", "List the toolsets", func(r *remote, _ []string) error {
 			return show(r, http.MethodGet, "{ws}/toolsets", nil, r.printToolsets)

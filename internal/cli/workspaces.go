@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 
@@ -24,6 +25,23 @@ func workspacesCommand() *cobra.Command {
 				return r.say("Created. `mcp-gateway keys create NAME --admin --workspace %s` makes a key for its administrator.", w.Name)
 			})
 		}),
-		remover("delete NAME", "Delete a workspace with its servers, keys and rules; its audit records stay", "Deleted the workspace", "/workspaces", workspaceNames),
+		deleteWorkspaceCommand(),
 	)
+}
+
+func deleteWorkspaceCommand() *cobra.Command {
+	var sure bool
+	cmd := manage("delete NAME", "Delete a workspace with its servers, keys and rules; its audit records stay", func(r *remote, args []string) error {
+		path := at("/workspaces", args[0])
+		w, err := call[admin.Workspace](r, http.MethodGet, path, nil)
+		if err == nil && !sure && !w.Declared && w.Servers+w.Keys+w.Members > 0 {
+			return fmt.Errorf("%q has %s, %s and %s, which cannot be brought back; add --yes to delete it",
+				w.Name, plural(w.Servers, "server"), plural(w.Members, "member"), plural(w.Keys, "key"))
+		} else if err != nil {
+			return err
+		}
+		return r.remove(path, "Deleted the workspace", args[0])
+	})
+	cmd.Flags().BoolVar(&sure, "yes", false, "delete it although it is not empty")
+	return completeFirst(workspaceNames, cmd)
 }

@@ -75,7 +75,7 @@ func (r *reader) decodeFields(n *node, v reflect.Value) {
 		if name == "" {
 			continue
 		}
-		if names = append(names, name); n.get(name).is(blank) || n.get(name).spellsNull() {
+		if names = append(names, name); n.get(name).is(blank) || n.get(name).spellsNull() || n.get(name).is(scalar) && n.get(name).text == "" && field.Tag.Get("minLength") != "" {
 			// A rule that lost its "tools" this way would match every tool.
 			r.fail(n.get(name), "%q has no value; give one, or leave the key out", name)
 		}

@@ -162,7 +162,7 @@ func ReadRules(name string, in io.Reader) (rules []policy.Rule, err error) {
 	}
 	r, n := &reader{file: f}, f.root
 	if n.is(mapping) {
-		r.known(n, "rules", "declared") // as `policy list --json` prints them
+		r.known(n, "rules", "declared", "notes") // as `policy list --json` prints them
 		n = n.get("rules")
 	}
 	if !n.is(list) {

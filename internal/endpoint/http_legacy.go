@@ -69,7 +69,7 @@ func (v *visit) legacy(s *session, x *exchange) {
 	defer done()
 	reply, err := s.serve(ctx, x)
 	defer reply.Release()
-	out.finish(http.StatusOK, response(x.id, reply, err))
+	out.finish(http.StatusOK, response(x.id, reply, v.guest.OrKeyEnded(err)))
 }
 
 // batch serves a JSON-RPC batch, which revision 2025-03-26 requires.

@@ -20,6 +20,9 @@ func (v *visit) modern(x *exchange) {
 	defer stop()
 	reply, err := v.serveModern(ctx, x)
 	defer reply.Release()
+	if x.Method != "subscriptions/listen" { // which just ends
+		err = v.guest.OrKeyEnded(err)
+	}
 	m := response(x.id, reply, err)
 	out.finish(modernStatus(m), m)
 }

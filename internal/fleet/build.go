@@ -86,13 +86,13 @@ func (s *Server) Rebuild() {
 	}
 }
 
-// ApproveCommand returns the command that approves the server's changes.
-func (s *Server) ApproveCommand() string { return review.Command(s.fleet.workspace, s.Name) }
+// ReviewAdvice says how the server's changes are seen and approved.
+func (s *Server) ReviewAdvice() string { return review.Advice(s.fleet.workspace, s.Name) }
 
 func (s *Server) waitingWarning(n int) string {
 	count := fmt.Sprintf("%d of its definitions wait", n)
 	if n == 1 {
 		count = "1 of its definitions waits"
 	}
-	return fmt.Sprintf("%s for review. An administrator sees them with `mcp-gateway review`, and approves them with `%s`.", count, s.ApproveCommand())
+	return count + " for review. " + s.ReviewAdvice()
 }

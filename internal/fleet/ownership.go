@@ -13,7 +13,7 @@ import (
 // Limits on each server's connections. At a limit, the idle one that was used
 // longest ago makes way.
 const (
-	maxChildren = 64
+	maxChildren = 256
 	maxSessions = 2000
 	idleTimeout = 30 * time.Minute
 )
@@ -146,6 +146,9 @@ func (s *Server) makeRoom() error {
 		s.putAway(oldest)
 	default:
 		f := &failure.Failure{Reason: failure.RateLimited, Detail: fmt.Sprintf("all %d of its %s are in use", limit, what)}
+		if s.config.Command != "" {
+			f.Remedy = "Each caller has a process of its own until its client's session ends. If the server keeps nothing private, give its entry shared: true."
+		}
 		return &Unavailable{Server: s.Name, Failure: f, Sentence: f.Describe(s.Name)}
 	}
 	return nil

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strconv"
 	"time"
@@ -102,4 +103,20 @@ func rpcError(err error) error {
 func isCode(err error, code int64) bool {
 	e, ok := errors.AsType[*wire.Error](err)
 	return ok && e.Code == code
+}
+
+// keyEnded is the error of a request whose key stopped working while it was in flight.
+type keyEnded struct{ cause error }
+
+func (e keyEnded) Error() string {
+	return e.cause.Error() + ", so the request was cancelled; it may have run"
+}
+
+// OrKeyEnded returns a request's error, or the end of the guest's key if that is
+// what lies behind it. Otherwise the client would wait, or blame the server.
+func (g Guest) OrKeyEnded(err error) error {
+	if err != nil && g.Key.Valid().Err() != nil {
+		return keyEnded{context.Cause(g.Key.Valid())}
+	}
+	return err
 }

@@ -32,7 +32,7 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 		err = p.admit(ctx)
 	}
 	if err != nil {
-		return Reply{}, c.refuse(&p.record, err)
+		return Reply{}, c.refuse(&p.record, c.OrKeyEnded(err))
 	}
 	defer p.permit.Release()
 	entry, err := c.Gateway.Audit.Begin(&p.record)
@@ -40,6 +40,7 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 		return Reply{}, p.lease.Release(errNoAudit)
 	}
 	reply, err := p.send(ctx)
+	err = c.OrKeyEnded(err)
 	end(entry, reply.Result, err)
 	return reply, err
 }

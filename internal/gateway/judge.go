@@ -84,6 +84,6 @@ func (t *target) checkHold() error {
 		state = "has not been approved yet"
 	}
 	return &refusal{decision: held, sentence: fmt.Sprintf(
-		"The %s %.128q of server %q %s, so it did not run. An administrator can see the change with `mcp-gateway review`, and approve it with `%s`.",
-		nouns[t.Kind], t.Name, t.Server, state, t.server.ApproveCommand())}
+		"The %s %.128q of server %q %s, so it did not run. %s",
+		nouns[t.Kind], t.Name, t.Server, state, t.server.ReviewAdvice())}
 }

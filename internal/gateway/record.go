@@ -107,6 +107,8 @@ func outcomeOf(err error) (audit.Outcome, string) {
 	switch e := err.(type) { //nolint:errorlint // none is wrapped
 	case *refusal:
 		return audit.Refused, e.sentence
+	case keyEnded:
+		return audit.Cancelled, e.cause.Error()
 	case *wire.Error:
 		return audit.Error, fmt.Sprintf("JSON-RPC error %d", e.Code)
 	case *fleet.Unavailable:

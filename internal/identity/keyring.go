@@ -183,8 +183,11 @@ func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
 	return c, c.Check(role)
 }
 
-// Find returns a stored key that has not been revoked.
+// Find returns a stored key that has not been revoked, by its ID or its hash.
 func (k *Keyring) Find(workspace, id string) (key StoredKey, found bool) {
+	if hash, _ := hex.DecodeString(id); k.HolderOfHash(hash) != nil {
+		id = k.HolderOfHash(hash).ID
+	}
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	if h := k.stored[workspace][id]; h != nil && h.Revoked.IsZero() {

@@ -41,9 +41,9 @@ type Rule struct {
 	Groups  []string `json:"groups,omitempty" doc:"Globs, one of which must match one of the caller's groups."`
 	Selector
 	Annotations   map[string]bool `json:"annotations,omitempty" doc:"Selects only tools with these values of readOnlyHint, destructiveHint, idempotentHint and openWorldHint."`
-	When          string          `json:"when,omitempty" doc:"A CEL condition on args, caller, groups, server, tool and annotations. An error while evaluating it denies the call."`
+	When          string          `json:"when,omitempty" minLength:"1" doc:"A CEL condition on args, caller, groups, server, tool and annotations. An error while evaluating it denies the call."`
 	Action        Action          `json:"action" enum:"allow,deny,confirm,approve,redact" doc:"What happens to a call that matches."`
-	Pattern       string          `json:"pattern,omitempty" doc:"An RE2 expression to redact or deny. Such a rule applies wherever it stands in the list."`
+	Pattern       string          `json:"pattern,omitempty" minLength:"1" doc:"An RE2 expression to redact or deny. Such a rule applies wherever it stands in the list."`
 	In            []string        `json:"in,omitempty" enum:"arguments,results" doc:"Where to look for the pattern. The default is both."`
 	Message       string          `json:"message,omitempty" doc:"Added to what the caller is told."`
 	KeepArguments bool            `json:"keep_arguments,omitempty" doc:"Keep in the audit log the arguments of the calls that this rule decides."`

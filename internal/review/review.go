@@ -38,11 +38,19 @@ type Subject struct {
 
 // Command returns the command line that approves a server's changes.
 func Command(workspace, server string) string {
-	command := "mcp-gateway review approve " + server
-	if workspace != identity.DefaultWorkspace {
-		command += " --workspace " + workspace
+	return "mcp-gateway review approve " + server + workspaceFlag(workspace)
+}
+
+// Advice says how a server's changes are seen and approved.
+func Advice(workspace, server string) string {
+	return fmt.Sprintf("An administrator sees the changes with `mcp-gateway review%s`, and approves them with `%s`.", workspaceFlag(workspace), Command(workspace, server))
+}
+
+func workspaceFlag(workspace string) string {
+	if workspace == identity.DefaultWorkspace {
+		return ""
 	}
-	return command
+	return " --workspace " + workspace
 }
 
 // Screen returns an offer as clients may see it, and how many of the server's

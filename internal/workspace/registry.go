@@ -35,11 +35,12 @@ type Registry struct {
 	stop       context.CancelFunc
 	pruneNow   chan struct{} // signals that a retention has changed
 
-	mu      sync.Mutex // held to change anything
-	version int64      // of the last document applied
-	config  *config.Config
-	serves  func(workspace string) bool // whose servers run
-	only    string                      // unless "", the one server of theirs that does
+	mu       sync.Mutex // held to change anything
+	version  int64      // of the last document applied
+	config   *config.Config
+	declared bool                        // config is the file's
+	serves   func(workspace string) bool // whose servers run
+	only     string                      // unless "", the one server of theirs that does
 }
 
 // Open reads the workspaces from the store. No server runs until Start.
