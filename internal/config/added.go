@@ -12,6 +12,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/oauth"
+	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
 // Limits on an added server.
@@ -46,6 +47,9 @@ func (a Added) Check() error {
 		return invalid.Field("url", "it is longer than %d bytes", maxValueBytes)
 	case a.OAuth.SubjectTokenFile != "":
 		return invalid.Field("oauth.subject_token_file", "only the config file can name a file")
+	case a.OAuth.Resource != "" && (upstream.Server{URL: a.OAuth.Resource}).Origin() != (upstream.Server{URL: strings.TrimSpace(a.URL)}).Origin():
+		// Or people who log in would hand this server their tokens for another.
+		return invalid.Field("oauth.resource", "it must be on the server's own origin; only the config file can name another")
 	case len(a.Headers) > maxHeaders:
 		return invalid.Field("headers", "there can be at most %d", maxHeaders)
 	}

@@ -186,15 +186,18 @@ func checkSecureURL(raw string) error {
 }
 
 // CheckRedirect says why a client cannot be sent its code at a URI. Schemes are
-// those of installed apps that are allowed.
+// those of installed apps that are allowed, or the starts of such URIs.
 func CheckRedirect(uri string, schemes []string) error {
 	u, err := url.Parse(uri)
+	admits := func(entry string) bool {
+		return entry == u.Scheme || strings.Contains(entry, ":") && strings.HasPrefix(uri, entry)
+	}
 	switch {
 	case err != nil || u.Scheme == "" || u.Opaque != "" || u.User != nil || strings.Contains(uri, "#") || u.String() != uri:
 		return errors.New("it must be an absolute URI in its plain form, with no user name or fragment")
 	case u.Scheme == "https" || u.Scheme == "http":
 		return checkSecureURL(uri)
-	case !slices.Contains(schemes, u.Scheme) || slices.Contains([]string{"javascript", "data", "file", "vbscript", "blob"}, u.Scheme):
+	case !slices.ContainsFunc(schemes, admits) || slices.Contains([]string{"javascript", "data", "file", "vbscript", "blob"}, u.Scheme):
 		return errors.New("its scheme is not allowed")
 	}
 	return nil

@@ -3,6 +3,7 @@ package gateway
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -31,9 +32,13 @@ func (r *Rules) Subject(k *identity.Key) policy.Subject {
 // A ruling is the rules, and what has been worked out from them.
 type ruling struct {
 	Rules
-	standings sync.Map // by key ID
-	views     sync.Map // by *policy.Reach
+	standings sync.Map     // by key ID
+	views     sync.Map     // by *policy.Reach
+	known     atomic.Int64 // standings
 }
+
+// maxStandings is where a ruling starts afresh, since workloads come and go without end.
+const maxStandings = 20_000
 
 // A standing is the rules as they apply to one key.
 type standing struct {
@@ -59,6 +64,10 @@ func (g Guest) standing() *standing { return g.Gateway.rules.Load().standingOf(&
 func (r *ruling) standingOf(k *identity.Key) *standing {
 	if known, ok := r.standings.Load(k.ID); ok {
 		return known.(*standing)
+	}
+	if r.known.Add(1)%maxStandings == 0 {
+		r.standings.Clear()
+		r.views.Clear()
 	}
 	access := r.Policy.For(r.Subject(k))
 	shared, _ := r.views.LoadOrStore(access.Reach, &view{reach: access.Reach})

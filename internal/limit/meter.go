@@ -2,6 +2,7 @@ package limit
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ type Claim [scopes]struct {
 type Meter struct {
 	mu     sync.Mutex
 	gauges [scopes]map[string]*gauge
+	kept   [scopes]int // at the last sweep
 }
 
 type gauge struct {
@@ -96,6 +98,7 @@ func (m *Meter) gauge(scope Scope, name string, r Rate) *gauge {
 		if m.gauges[scope] == nil {
 			m.gauges[scope] = map[string]*gauge{}
 		}
+		m.sweep(scope)
 		g = new(gauge)
 		m.gauges[scope][name] = g
 	}
@@ -105,6 +108,16 @@ func (m *Meter) gauge(scope Scope, name string, r Rate) *gauge {
 		}
 	}
 	return g
+}
+
+// sweep drops the gauges that hold nothing, each time that their number has doubled.
+func (m *Meter) sweep(scope Scope) {
+	if len(m.gauges[scope]) > 2*m.kept[scope]+1000 {
+		maps.DeleteFunc(m.gauges[scope], func(_ string, g *gauge) bool {
+			return g.inFlight == 0 && (g.bucket == nil || g.bucket.Tokens() >= float64(g.bucket.Burst()))
+		})
+		m.kept[scope] = len(m.gauges[scope])
+	}
 }
 
 func (g *gauge) refusal(l Limit, now time.Time) *Refusal {

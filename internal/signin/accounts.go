@@ -232,8 +232,8 @@ func (v *visit) showAccount() error {
 
 func (v *visit) changeAccount() error {
 	do := v.r.PostFormValue("do")
-	if do == "sign-in" && v.r.PostFormValue("key") == "" && v.settings.Load().provider != nil {
-		return v.toProvider(trip{Path: v.r.URL.RequestURI()}, v.session.Person != "")
+	if (do == "sign-in" || do == "switch") && v.r.PostFormValue("key") == "" && v.settings.Load().provider != nil {
+		return v.toProvider(trip{Path: v.r.URL.RequestURI()}, v.session.Person != "" || do == "switch")
 	}
 	c, err := v.connection()
 	switch {

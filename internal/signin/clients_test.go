@@ -27,7 +27,7 @@ func basic(user, password string) []string {
 
 func TestRegistrationKeepsWhatIsSafe(t *testing.T) {
 	t.Parallel()
-	g := start(t, "sign_in: {redirect_schemes: [com.example.app]}")
+	g := start(t, "sign_in: {redirect_schemes: [com.example.app, 'cursor://anysphere.cursor-mcp/oauth/']}")
 	for uris, kept := range map[string]JSON{
 		`"https://claude.ai/api/mcp/auth_callback"`:                          "",
 		`"https://vscode.dev/redirect","http://127.0.0.1:33418"`:             "",

@@ -92,7 +92,7 @@ func TestMetadataNamesTheURLThatTheClientUsed(t *testing.T) {
 
 		consent := g.do("GET", g.authorizePath(params{"resource": "HTTPS://Gateway.Example:443" + prefix + "/mcp"}), "")
 		equal(t, consent.status, 200)
-		contains(t, consent.header.Get("Set-Cookie"), "__Host-mcp-gateway-session=")
+		contains(t, consent.header.Get("Set-Cookie"), "__Host-mcp-gateway-session-")
 		contains(t, consent.header.Get("Set-Cookie"), "; HttpOnly; Secure; SameSite=Lax")
 		contains(t, g.do("GET", g.authorizePath(params{"resource": g.URL + "/mcp"}), "").header.Get("Location"), "error=invalid_target")
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"net/http"
 	"strings"
@@ -76,6 +77,10 @@ func (s *Service) page(handle func(*visit) error) http.Handler {
 			w.Header().Set(name, value)
 		}
 		v := &visit{Service: s, w: w, r: r}
+		if r.Method == http.MethodGet && s.baseFor(r) != s.Base { // as localhost for 127.0.0.1, which has other cookies
+			v.redirect(s.Base + r.URL.RequestURI())
+			return
+		}
 		var err error
 		if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
 			v.begin(session{})
@@ -117,7 +122,9 @@ func (v *visit) begin(s session) {
 	v.setCookie("session", sessionSeal.close(v.Service, s, sessionLifetime), sessionLifetime)
 }
 
+// cookieName differs for each gateway, since those on one host share their cookies.
 func (v *visit) cookieName(name string) string {
+	name = fmt.Sprintf("%s-%.3x", name, hashed(v.Base))
 	if v.secure() {
 		return "__Host-mcp-gateway-" + name
 	}

@@ -77,6 +77,16 @@ func (v *visit) toProvider(t trip, anew bool) error {
 
 func (t trip) nonce() string { return oauth2.S256ChallengeFromVerifier("nonce " + t.Verifier) }
 
+// offerAnotherAccount says why a person was not let in. Just trying again would
+// not help, since the provider remembers them.
+func (v *visit) offerAnotherAccount(t trip, f *fault) {
+	p := page{Title: "That did not work", Problem: sentence(f.Description)}
+	if f.status == http.StatusForbidden {
+		p.Action, p.Buttons = v.Base+cmp.Or(t.Path, "/oauth/authorize?"+t.Authorization), []pair{{"Use another account", "switch"}}
+	}
+	v.show(f.status, p)
+}
+
 func (v *visit) backFromProvider() error {
 	q, p := v.r.URL.Query(), v.settings.Load().provider
 	t, err := tripSeal.open(v.Service, v.cookie(q.Get("state")))
@@ -94,7 +104,8 @@ func (v *visit) backFromProvider() error {
 	}
 	if err != nil {
 		_ = v.failedSignIns.admit(v.r)
-		return err
+		v.offerAnotherAccount(t, v.faultOf(v.r, err))
+		return nil
 	}
 	if v.begin(session{Person: name, Subject: person.Subject}); t.Authorization == "" {
 		v.redirect(v.Base + t.Path)

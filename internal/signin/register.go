@@ -25,10 +25,6 @@ const (
 	maxRedirectsSize = 2 << 10 // of them all
 )
 
-// cursorRedirects is where Cursor takes its code. With PKCE it is as safe as
-// loopback, which cannot be said of the app's other links.
-const cursorRedirects = "cursor://anysphere.cursor-mcp/oauth/"
-
 // clientMetadata is what a client says of itself (RFC 7591, section 2).
 type clientMetadata struct {
 	ID            string   `json:"client_id,omitempty"`
@@ -48,11 +44,7 @@ func (s *Service) accept(m *clientMetadata) (*client, error) {
 	name := fmt.Sprintf("%.64s", hidden.Reveal(strings.Join(strings.Fields(m.Name), " ")))
 	c := &client{Name: cmp.Or(strings.TrimSpace(name), "An unnamed client")}
 	for _, uri := range m.Redirects {
-		schemes := s.settings.Load().RedirectSchemes
-		if strings.HasPrefix(uri, cursorRedirects) {
-			schemes = []string{"cursor"}
-		}
-		if config.CheckRedirect(uri, schemes) == nil {
+		if config.CheckRedirect(uri, s.settings.Load().RedirectSchemes) == nil {
 			c.Redirects = append(c.Redirects, uri)
 		}
 	}

@@ -57,8 +57,3 @@ func (at Secret[T]) Put(t *Tx, value T, expires time.Time) error {
 func (at Secret[T]) Delete(t *Tx) error {
 	return t.exec(`DELETE FROM secrets WHERE workspace = $1 AND server = $2 AND kind = $3 AND name = $4`, at.Workspace, at.Server, at.Kind, at.Name)
 }
-
-// Siblings counts the values of its workspace, server and kind.
-func (at Secret[T]) Siblings(t *Tx) (int, error) {
-	return one[int](t.ctx, t.tx, `SELECT count(*) FROM secrets WHERE workspace = $1 AND server = $2 AND kind = $3`, at.Workspace, at.Server, at.Kind)
-}
