@@ -49,7 +49,7 @@ type Page struct {
 }
 
 // Open goes to a URL.
-func (b *Browser) Open(url string) (*Page, error) { return read(b.Client.Get(url)) } //nolint:bodyclose // read does
+func (b *Browser) Open(url string) (*Page, error) { return read(b.Client.Get(url)) }
 
 var (
 	formAction  = regexp.MustCompile(`<form [^>]*action="([^"]*)"`)
@@ -72,7 +72,7 @@ func (b *Browser) Submit(p *Page, fields url.Values) (*Page, error) {
 		form.Set(input[1], html.UnescapeString(input[2]))
 	}
 	maps.Copy(form, fields)
-	return read(b.Client.PostForm(to.String(), form)) //nolint:bodyclose // read does
+	return read(b.Client.PostForm(to.String(), form))
 }
 
 func read(resp *http.Response, err error) (*Page, error) {

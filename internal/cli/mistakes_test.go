@@ -31,10 +31,10 @@ func TestRulesThatCannotMatchArePointedOut(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Servers{"s": mcptest.Start(t, mcptest.ModernHTTP)}.YAML()+"rules: [{name: fine, tools: [s/echo], action: confirm}]")
 	g.AwaitState("s", "healthy")
-	g.Run("policy", "add", "typo", "deny", "--tools", "s.echo", "--groups", "suport")
+	g.Run("policy", "add", "typo", "deny", "--tools", "s.echo", "--groups", "nobody")
 	g.Run("policy", "add", "rest", "deny")
 	got := g.Run("policy", "add", "late", "allow", "--tools", "echo")
-	for _, want := range []string{`"s.echo" in its tools`, `"suport" in its groups`, `"late" is never reached`} {
+	for _, want := range []string{`"s.echo" in its tools`, `"nobody" in its groups`, `"late" is never reached`} {
 		if !strings.Contains(got, want) || strings.Count(got, "Note:") != 3 {
 			t.Errorf("want three notes, with %s:\n%s", want, got)
 		}
