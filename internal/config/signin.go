@@ -158,8 +158,12 @@ func (s *SignIn) check() (err error) {
 		}
 	}
 	for i, scheme := range s.RedirectSchemes {
-		if CheckRedirect(scheme+"://app/", s.RedirectSchemes) != nil {
-			note(fmt.Sprintf("redirect_schemes[%d]", i), errors.New("it must be the scheme of an app, in lower case and with no colon, such as vscode"))
+		sample := scheme + "://app/"
+		if strings.Contains(scheme, ":") {
+			sample = scheme
+		}
+		if u, _ := url.Parse(sample); CheckRedirect(sample, s.RedirectSchemes) != nil || u.Host == "" {
+			note(fmt.Sprintf("redirect_schemes[%d]", i), errors.New("it must be an app's scheme in lower case, such as vscode, or the start of its URIs with their host"))
 		}
 	}
 	if s.Lifetime > Duration(365*day) {
