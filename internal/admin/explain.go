@@ -36,12 +36,8 @@ func (s *Scope) TestPolicy(ctx context.Context, t Trial) (e gateway.Explanation,
 	if name == "" || name != t.Tool+t.Prompt+t.Resource {
 		return e, invalid.Field("tool", "give exactly one of tool, prompt and resource")
 	}
-	// As on /mcp, a duplicate key is refused before any rule sees it.
-	if !wire.IsNull(t.Arguments) && (!wire.IsObject(t.Arguments) || !jsontext.Value(t.Arguments).IsValid()) {
-		return e, invalid.Field("arguments", "they must be a JSON object, with no key twice")
-	}
 	key, err := s.findCaller(t.Caller)
-	if err = cmp.Or(err, identity.CheckGroups(t.Groups)); err != nil {
+	if err = cmp.Or(checkArguments(t.Arguments), err, identity.CheckGroups(t.Groups)); err != nil {
 		return e, err
 	}
 	key.Groups = slices.Concat(key.Groups, t.Groups)
@@ -56,6 +52,14 @@ func (s *Scope) TestPolicy(ctx context.Context, t Trial) (e gateway.Explanation,
 		return e, invalid.Field("server", "the workspace has no server %.64q", t.Server)
 	}
 	return e, invalid.Field(field, "%.128q belongs to no server of the workspace; give it as /mcp lists it, or name its server", name)
+}
+
+// checkArguments refuses a duplicate key before any rule sees it, as /mcp does.
+func checkArguments(arguments wire.Value) error {
+	if !wire.IsNull(arguments) && (!wire.IsObject(arguments) || !jsontext.Value(arguments).IsValid()) {
+		return invalid.Field("arguments", "they must be a JSON object, with no key twice")
+	}
+	return nil
 }
 
 func (s *Scope) findCaller(name string) (identity.Key, error) {

@@ -48,38 +48,61 @@ func (s *Scope) SetRules(ctx context.Context, rules []policy.Rule) (Rules, error
 
 // AddRule adds a rule before the named one, or last if before is "".
 func (s *Scope) AddRule(ctx context.Context, rule policy.Rule, before string) (Rules, error) {
+	return s.placeRule(ctx, "rule.add", rule, before, func(d *workspace.Definition) ([]policy.Rule, int, error) {
+		rules := slices.Clone(d.Stored.Rules)
+		return rules, len(rules), full("rules", len(rules), policy.MaxRules)
+	})
+}
+
+// ReplaceRule puts a rule in the place of a stored one, or else before the named one.
+func (s *Scope) ReplaceRule(ctx context.Context, name string, rule policy.Rule, before string) (Rules, error) {
+	return s.placeRule(ctx, "rule.replace", rule, before, func(d *workspace.Definition) ([]policy.Rule, int, error) {
+		return withoutRule(d, name)
+	})
+}
+
+// placeRule puts a rule among others, by default at a position.
+func (s *Scope) placeRule(ctx context.Context, action string, rule policy.Rule, before string, others func(*workspace.Definition) ([]policy.Rule, int, error)) (Rules, error) {
 	if fault, ok := errors.AsType[*invalid.Error](policy.CheckRules([]policy.Rule{rule})); ok {
 		return Rules{}, invalid.Field(strings.TrimPrefix(fault.Field, "[0]."), "%s", fault.Problem)
 	}
-	err := s.edit(ctx, "rule.add", rule.Name, func(e *workspace.Edit, d *workspace.Definition) error {
-		rules := d.Stored.Rules
-		at := slices.IndexFunc(rules, ruleNamed(before))
+	err := s.edit(ctx, action, rule.Name, func(e *workspace.Edit, d *workspace.Definition) error {
+		rules, at, err := others(d)
+		if before != "" {
+			at = slices.IndexFunc(rules, ruleNamed(before))
+		}
 		switch {
+		case err != nil:
+			return err
 		case slices.ContainsFunc(slices.Concat(d.Declared.Rules, rules), ruleNamed(rule.Name)):
 			return conflict("name: there is a rule %q already", rule.Name)
-		case before == "":
-			at = len(rules)
 		case at < 0:
 			return invalid.Field("before", "there is no stored rule %.64q, and the config file's rules always come first", before)
 		}
-		if err := full("rules", len(rules), policy.MaxRules); err != nil {
-			return err
-		}
 		e.Record.Detail = fmt.Sprintf("At position %d: %s", at+1, describeRules(rule))
-		return e.SetRules(s.Workspace, slices.Insert(slices.Clone(rules), at, rule))
+		return e.SetRules(s.Workspace, slices.Insert(rules, at, rule))
 	})
 	return s.Rules(), err
+}
+
+// withoutRule returns the other stored rules, and where the named one stood.
+func withoutRule(d *workspace.Definition, name string) ([]policy.Rule, int, error) {
+	if at := slices.IndexFunc(d.Stored.Rules, ruleNamed(name)); at >= 0 {
+		return slices.Delete(slices.Clone(d.Stored.Rules), at, at+1), at, nil
+	} else if slices.ContainsFunc(d.Declared.Rules, ruleNamed(name)) {
+		return nil, 0, declared("rule", name)
+	}
+	return nil, 0, notFound("rule", name)
 }
 
 // RemoveRule removes a stored rule.
 func (s *Scope) RemoveRule(ctx context.Context, name string) error {
 	return s.edit(ctx, "rule.remove", name, func(e *workspace.Edit, d *workspace.Definition) error {
-		if slices.ContainsFunc(d.Stored.Rules, ruleNamed(name)) {
-			return e.SetRules(s.Workspace, slices.DeleteFunc(slices.Clone(d.Stored.Rules), ruleNamed(name)))
-		} else if slices.ContainsFunc(d.Declared.Rules, ruleNamed(name)) {
-			return declared("rule", name)
+		rules, _, err := withoutRule(d, name)
+		if err != nil {
+			return err
 		}
-		return notFound("rule", name)
+		return e.SetRules(s.Workspace, rules)
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
+	"github.com/mcpgateway/mcp-gateway/internal/traffic"
 )
 
 // A Server describes one. Of its URL it has the origin only, and of its headers the names.
@@ -24,15 +24,8 @@ type Server struct {
 // ServerDetails add a server's tools.
 type ServerDetails struct {
 	Server
-	ToolList []Tool `json:"tool_list"`
-}
-
-// A Tool is one that a server lists.
-type Tool struct {
-	Name        string `json:"name"`
-	Exposed     string `json:"exposed_name" doc:"Its name on /mcp."`
-	Description string `json:"description,omitempty"`
-	ReadOnly    bool   `json:"read_only"`
+	ToolList []Tool           `json:"tool_list"`
+	Traffic  []traffic.Minute `json:"traffic,omitempty" doc:"The last 30 minutes at this process, oldest first. Absent if they had no call."`
 }
 
 // Servers are a workspace's, in order of name.
@@ -44,15 +37,19 @@ type Servers struct {
 // Servers returns the workspace's.
 func (s *Scope) Servers(ctx context.Context) Servers {
 	s.Gateway.Fleet.Settle(ctx, "")
-	all := Servers{Servers: []Server{}}
-	if isRoot(s.caller) { // the file is about other workspaces too
-		all.ConfigError = s.ConfigError()
-	}
-	accounts := s.Gateway.Fleet.Accounts()
+	all, accounts := Servers{[]Server{}, s.FileError()}, s.Gateway.Fleet.Accounts()
 	for _, server := range s.Gateway.Fleet.Servers() {
 		all.Servers = append(all.Servers, describeServer(server, accounts[server.Name]))
 	}
 	return all
+}
+
+// FileError is the ConfigError of Servers.
+func (s *Scope) FileError() string {
+	if !isRoot(s.caller) { // the file is about other workspaces too
+		return ""
+	}
+	return s.ConfigError()
 }
 
 func describeServer(server *fleet.Server, accounts int) Server {
@@ -66,16 +63,25 @@ func describeServer(server *fleet.Server, accounts int) Server {
 
 // Server returns one server, with its tools.
 func (s *Scope) Server(ctx context.Context, name string) (ServerDetails, error) {
+	if server := s.Gateway.Fleet.Server(name); server != nil {
+		server.Settle(ctx)
+	}
+	return s.ServerNow(name)
+}
+
+// ServerNow is Server, without the wait for one that is starting.
+func (s *Scope) ServerNow(name string) (ServerDetails, error) {
 	server := s.Gateway.Fleet.Server(name)
 	if server == nil {
 		return ServerDetails{}, notFound("server", name)
 	}
-	server.Settle(ctx)
-	details := ServerDetails{describeServer(server, s.Gateway.Fleet.Accounts()[name]), []Tool{}}
-	if l := server.Listing(&fleet.Client{}); l != nil {
-		for _, item := range l.Items(wire.Tools) {
-			details.ToolList = append(details.ToolList, Tool{item.Name, item.Exposed, wire.Members(item.Definition()).Text("description"), item.Hints.ReadOnly})
-		}
+	return ServerDetails{describeServer(server, s.Gateway.Fleet.Accounts()[name]), toolsOf(server.Listing(&fleet.Client{})), server.Traffic.Recent()}, nil
+}
+
+// RetryServer checks a server now, and returns how it is then.
+func (s *Scope) RetryServer(ctx context.Context, name string) (ServerDetails, error) {
+	if server := s.Gateway.Fleet.Server(name); server != nil {
+		server.Refresh(ctx, &fleet.Client{})
 	}
-	return details, nil
+	return s.Server(ctx, name)
 }

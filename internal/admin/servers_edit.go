@@ -35,16 +35,23 @@ type ServerRequest struct {
 // AddServer probes a server and adds it. One that fails is added all the same,
 // and its status says why, unless its host is blocked.
 func (s *Scope) AddServer(ctx context.Context, req ServerRequest) (ServerDetails, error) {
-	added := config.Added{ID: identity.NewID(), URL: strings.TrimSpace(req.URL), Headers: req.Headers, Changes: req.Changes, Limit: req.Limit, OAuth: req.OAuth}
-	if err := cmp.Or(invalid.Within("name", config.CheckName(req.Name)), added.Check()); err != nil {
+	added, err := req.added()
+	if err != nil {
 		return ServerDetails{}, err
 	}
-	return s.saveServer(ctx, "server.add", req.Name, added, func(d *workspace.Definition) error {
-		if _, taken := d.Stored.Servers[req.Name]; taken || d.DeclaresServer(req.Name) {
-			return conflict("name: there is a server %q already", req.Name)
-		}
-		return full("servers", len(d.Stored.Servers), maxServers)
-	})
+	return s.saveServer(ctx, "server.add", req.Name, added, req.fits)
+}
+
+func (req *ServerRequest) added() (config.Added, error) {
+	added := config.Added{ID: identity.NewID(), URL: strings.TrimSpace(req.URL), Headers: req.Headers, Changes: req.Changes, Limit: req.Limit, OAuth: req.OAuth}
+	return added, cmp.Or(invalid.Within("name", config.CheckName(req.Name)), added.Check())
+}
+
+func (req *ServerRequest) fits(d *workspace.Definition) error {
+	if _, taken := d.Stored.Servers[req.Name]; taken || d.DeclaresServer(req.Name) {
+		return conflict("name: there is a server %q already", req.Name)
+	}
+	return full("servers", len(d.Stored.Servers), maxServers)
 }
 
 // A ServerUpdate changes the fields that it gives.
@@ -124,7 +131,7 @@ func (s *Scope) saveServer(ctx context.Context, action, name string, a config.Ad
 	}
 	var failed *failure.Failure
 	if old := d.Stored.Servers[name]; old.URL != a.URL || !a.Disabled && (old.Disabled || !maps.Equal(old.Headers, a.Headers)) {
-		failed = fleet.Probe(ctx, a.Server(name), d.Egress)
+		_, failed = fleet.Probe(ctx, a.Server(name), d.Egress)
 	}
 	if ctx.Err() != nil {
 		return ServerDetails{}, ctx.Err()

@@ -30,26 +30,40 @@ type NamedToolset struct {
 // Toolsets returns the workspace's, in order of name.
 func (s *Scope) Toolsets(ctx context.Context) []NamedToolset {
 	s.Gateway.Fleet.Settle(ctx, "")
-	d, all := s.Definition(), []NamedToolset{}
-	toolsets := d.Toolsets()
-	for _, name := range slices.Sorted(maps.Keys(toolsets)) {
-		_, isDeclared := d.Declared.Toolsets[name]
-		all = append(all, NamedToolset{name, toolsets[name], isDeclared, s.countTools(toolsets[name])})
+	all := []NamedToolset{}
+	for _, name := range s.ToolsetNames() {
+		all = append(all, s.Toolset(name))
 	}
 	return all
 }
 
-func (s *Scope) countTools(t policy.Toolset) (n int) {
-	for range s.toolsIn(t) {
-		n++
+// ToolsetNames returns those of Toolsets.
+func (s *Scope) ToolsetNames() []string { return slices.Sorted(maps.Keys(s.Definition().Toolsets())) }
+
+// Toolset returns one of ToolsetNames.
+func (s *Scope) Toolset(name string) NamedToolset {
+	d := s.Definition()
+	t, isDeclared := d.Declared.Toolsets[name]
+	if !isDeclared {
+		t = d.Stored.Toolsets[name]
 	}
-	return n
+	return NamedToolset{name, t, isDeclared, s.countTools(t)}
 }
 
-func (s *Scope) toolsIn(t policy.Toolset) iter.Seq[*catalog.Item] {
+func (s *Scope) countTools(t policy.Toolset) int {
+	snapshot := s.Gateway.Fleet.Snapshot(&fleet.Client{})
+	return snapshot.Count(describe(t), func() (n int) {
+		for range toolsIn(snapshot, t) {
+			n++
+		}
+		return n
+	})
+}
+
+func toolsIn(snapshot *catalog.Snapshot, t policy.Toolset) iter.Seq[*catalog.Item] {
 	access := policy.New(nil, map[string]policy.Toolset{"it": t}).For(policy.Subject{Toolsets: []string{"it"}})
 	return func(yield func(*catalog.Item) bool) {
-		for _, l := range s.Gateway.Fleet.Snapshot(&fleet.Client{}).Listings {
+		for _, l := range snapshot.Listings {
 			if !access.MayUseServer(l.Server) {
 				continue
 			}

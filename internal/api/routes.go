@@ -24,6 +24,11 @@ type (
 	WorkspaceRequest struct {
 		Name string `json:"name" doc:"1 to 24 of a-z, 0-9 and -."`
 	}
+	// Tools answers GET /tools.
+	Tools struct {
+		Tools []admin.Tool `json:"tools"`
+		More  bool         `json:"more" doc:"Others follow these."`
+	}
 	// Keys answers GET /keys.
 	Keys struct {
 		Keys []identity.Key `json:"keys"`
@@ -130,6 +135,14 @@ func (s *server) serverRoutes() {
 		func(ctx context.Context, w *admin.Scope, in *body[admin.ServerRequest]) (*body[admin.ServerDetails], error) {
 			return answer(w.AddServer(ctx, in.Body))
 		})
+	register(s, scope, do("POST /probes", "server.probe", "Say what adding a server would give, and save nothing"),
+		func(ctx context.Context, w *admin.Scope, in *body[admin.ServerRequest]) (*body[admin.Probe], error) {
+			return answer(w.ProbeServer(ctx, in.Body))
+		})
+	register(s, scope, do("POST /servers/{name}/retry", "server.retry", "Check a server now"),
+		func(ctx context.Context, w *admin.Scope, in *named) (*body[admin.ServerDetails], error) {
+			return answer(w.RetryServer(ctx, in.Name))
+		})
 	register(s, scope, get("/servers/{name}", "server.get", "Describe a server and its tools"),
 		func(ctx context.Context, w *admin.Scope, in *named) (*body[admin.ServerDetails], error) {
 			return answer(w.Server(ctx, in.Name))
@@ -141,6 +154,20 @@ func (s *server) serverRoutes() {
 	register(s, scope, do("DELETE /servers/{name}", "server.remove", "Remove an added server"),
 		func(ctx context.Context, w *admin.Scope, in *named) (*none, error) {
 			return nil, w.RemoveServer(ctx, in.Name)
+		})
+
+	register(s, scope, get("/tools", "tool.list", "Search the tools of all servers"),
+		func(_ context.Context, w *admin.Scope, in *struct {
+			Query  string `query:"q" maxLength:"200" doc:"Words that must all be in a tool's names or the start of its description."`
+			Offset int    `query:"offset" minimum:"0"`
+			Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+		}) (*body[Tools], error) {
+			tools, more := w.Tools(admin.Window(*in))
+			return answer(Tools{tools, more}, nil)
+		})
+	register(s, scope, get("/tools/{name}", "tool.get", "Describe a tool, by its name on /mcp, and say who may use it"),
+		func(_ context.Context, w *admin.Scope, in *named) (*body[admin.ToolDetails], error) {
+			return answer(w.Tool(in.Name))
 		})
 }
 
@@ -209,6 +236,14 @@ func (s *server) policyRoutes() {
 			Body   policy.Rule
 		}) (*body[admin.Rules], error) {
 			return answer(w.AddRule(ctx, in.Body, in.Before))
+		})
+	register(s, scope, do("PUT /rules/{name}", "rule.replace", "Replace a stored rule"),
+		func(ctx context.Context, w *admin.Scope, in *struct {
+			Name   string `path:"name"`
+			Before string `query:"before" doc:"The rule to put it before. The default is where it stood."`
+			Body   policy.Rule
+		}) (*body[admin.Rules], error) {
+			return answer(w.ReplaceRule(ctx, in.Name, in.Body, in.Before))
 		})
 	register(s, scope, do("DELETE /rules/{name}", "rule.remove", "Remove a rule"),
 		func(ctx context.Context, w *admin.Scope, in *named) (*none, error) {

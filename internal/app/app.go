@@ -151,6 +151,9 @@ func (a *App) ConfigError() string {
 	return ""
 }
 
+// FirstLink returns a link that opens the console once, with an administrator's key.
+func (a *App) FirstLink(key string) string { return a.signIn.FirstLink(key) }
+
 // ServeStdio serves one client of the default workspace, until its input or ctx ends.
 func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	guest, err := a.Registry.Guest(identity.Builtin("stdio", identity.Client))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/console"
 	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -35,6 +36,7 @@ func (a *App) handler(open context.Context) http.Handler {
 	}, a.signIn.Challenge)
 	mux := http.NewServeMux()
 	a.signIn.Register(mux)
+	(&console.Console{Admin: a.Admin, SignIn: a.signIn, Log: a.opts.Log}).Register(mux)
 	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		mux.Handle(path, mcp)
 	}

@@ -124,7 +124,7 @@ func (d *Desk) Decide(tx *store.Tx, id string, state State, by *identity.Caller,
 	if err != nil {
 		return nil, err
 	}
-	if state == Approved && r.Member != "" && r.Member == by.Member {
+	if state == Approved && (r.Key == by.ID || r.Member != "" && r.Member == by.Member) {
 		return nil, ErrOwnCall
 	}
 	r.State, r.DecidedBy, r.Reason, r.Expires = state, by.Holder(), reason, r.expiry()
@@ -132,5 +132,5 @@ func (d *Desk) Decide(tx *store.Tx, id string, state State, by *identity.Caller,
 	if err != nil {
 		return nil, err
 	}
-	return r, tx.UpdateApproval(stored)
+	return r, tx.DecideApproval(stored)
 }

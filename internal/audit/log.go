@@ -73,6 +73,9 @@ func (l *Log) Begin(r *Record) (Entry, error) {
 	return Entry{l.queue, id, r.Workspace, now}, nil
 }
 
+// Began returns the time in the call's record.
+func (e Entry) Began() time.Time { return e.began }
+
 // End records the call's outcome, without waiting for the disk. Call it once.
 func (e Entry) End(o Outcome, detail string, responseBytes int) {
 	if e.queue != nil {

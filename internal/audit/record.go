@@ -22,6 +22,9 @@ const (
 	Unknown       Outcome = "unknown"        // its process stopped before it ended
 )
 
+// IsFault reports whether the tool or its server failed.
+func (o Outcome) IsFault() bool { return o == ToolError || o == Error || o == Failed }
+
 // A Record is one event: a call, a read, a refusal or an administrative change.
 type Record struct {
 	ID            int64           `json:"id" doc:"Rises with each record, with gaps. It is also the paging cursor."`

@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -73,7 +74,8 @@ type Listing struct {
 		digest          uint64
 	}
 	namespace Namespace
-	rendered  sync.Map // a rendering, to its bytes
+	rendered  sync.Map               // a rendering, to its bytes
+	text      atomic.Pointer[string] // to search in
 }
 
 var digestSeed = maphash.MakeSeed()

@@ -20,6 +20,9 @@ import (
 type address struct {
 	URL string `json:"url"`
 	Key string `json:"key"`
+	// For clients: the base URL that they use, and whether they need no key.
+	Public string `json:"public_url,omitempty"`
+	Open   bool   `json:"no_auth,omitempty"`
 }
 
 func addressFile(data string) string { return filepath.Join(data, "serve.json") }
@@ -28,7 +31,7 @@ func addressFile(data string) string { return filepath.Join(data, "serve.json") 
 func serveLock(data string) *flock.Flock { return flock.New(filepath.Join(data, "serve.lock")) }
 
 // announce claims the data directory, and leaves this gateway's address in it.
-func announce(ctx context.Context, data, url string, keys *identity.Keyring) (withdraw func(), err error) {
+func announce(ctx context.Context, data string, a address) (withdraw func(), err error) {
 	lock := serveLock(data)
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the one before may be on its way out
 	defer cancel()
@@ -37,7 +40,7 @@ func announce(ctx context.Context, data, url string, keys *identity.Keyring) (wi
 	} else if err != nil {
 		return nil, err
 	}
-	encoded, _ := json.Marshal(localAddress(url, keys)) // two strings
+	encoded, _ := json.Marshal(a) // of strings and a boolean
 	withdraw = func() {
 		os.Remove(addressFile(data))
 		lock.Close()
@@ -51,7 +54,7 @@ func announce(ctx context.Context, data, url string, keys *identity.Keyring) (wi
 
 // localAddress makes the key of whoever can read the data directory.
 func localAddress(url string, keys *identity.Keyring) address {
-	a := address{url, identity.NewSecret()}
+	a := address{URL: url, Key: identity.NewSecret()}
 	keys.Accept(a.Key, identity.Builtin("local", identity.Admin))
 	return a
 }

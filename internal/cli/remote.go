@@ -85,7 +85,7 @@ func (r *remote) locate() (a address, err error) {
 		if key == "" {
 			return a, fmt.Errorf("--url names a gateway elsewhere, and needs an administrator's key in %s", adminKeyVariable)
 		}
-		return address{base, key}, nil
+		return address{URL: base, Key: key}, nil
 	}
 	data := r.flag("data")
 	if a, err = announced(data); !errors.Is(err, os.ErrNotExist) {

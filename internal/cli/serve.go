@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
-	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -137,7 +136,9 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		return err
 	}
 	defer gw.Close()
-	withdraw, err := announce(cmd.Context(), f.data, urls[0], &gw.Registry.Keys)
+	local := localAddress(urls[0], &gw.Registry.Keys)
+	local.Public, local.Open = urls[len(urls)-1], f.noAuth
+	withdraw, err := announce(cmd.Context(), f.data, local)
 	if err != nil {
 		return err
 	}
@@ -149,68 +150,17 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		gw.Registry.Keys.Accept(adminKey, identity.Builtin("environment", identity.Admin))
 	}
 
-	endpoint := urls[len(urls)-1] + "/mcp"
-	printf(cmd, "mcp-gateway serves %s at %s\n", plural(len(cfg.Servers), "server"), endpoint)
+	printf(cmd, "mcp-gateway serves %s at %s/mcp\n", plural(len(cfg.Servers), "server"), local.Public)
 	if len(cfg.Servers) == 0 && len(cfg.Skipped) > 0 {
 		printf(cmd, "\n%s names only the gateway itself. If its servers were imported, leave --config out.\n", f.config)
 	} else if len(cfg.Servers) == 0 {
-		printf(cmd, "\nAdd servers to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
+		printf(cmd, "\nAdd servers in the console or to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
 	}
-	if err := welcome(cmd, gw.Admin, endpoint, f.noAuth, adminKey == ""); err != nil {
+	if err := welcome(cmd, gw, local, adminKey); err != nil {
 		return err
 	}
 	if err := gw.Start(cmd.Context(), cfg); err != nil {
 		return err
 	}
 	return gw.Serve(cmd.Context(), listener)
-}
-
-// welcome issues and prints the keys that a first run needs.
-func welcome(cmd *cobra.Command, service *admin.Service, endpoint string, noAuth, needsAdmin bool) error {
-	if noAuth {
-		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n", snippet(endpoint, ""))
-		return nil
-	}
-	root, err := service.Root(identity.Builtin("first run", identity.Admin), "")
-	if err != nil {
-		return err
-	}
-	keys := &service.Registry.Keys
-	if keys.EverIssued(identity.DefaultWorkspace) {
-		printf(cmd, "Clients need a key. `mcp-gateway keys create NAME` makes another.\n")
-	} else {
-		first, err := root.In(identity.DefaultWorkspace)
-		if err != nil {
-			return err
-		}
-		key, err := first.CreateKey(cmd.Context(), admin.KeyRequest{RootKeyRequest: admin.RootKeyRequest{Name: "first"}})
-		if err != nil {
-			return err
-		}
-		printf(cmd, "\nClient key (shown only now): %s\n\nPaste this into your client's MCP config:\n\n%s\n", key.Secret, snippet(endpoint, key.Secret))
-	}
-	if needsAdmin && !keys.EverIssued("") {
-		key, err := root.CreateKey(cmd.Context(), admin.RootKeyRequest{Name: "administrator"})
-		if err != nil {
-			return err
-		}
-		printf(cmd, "Administrator's key, for managing it from another machine (shown only now): %s\n\n", key.Secret)
-	}
-	return nil
-}
-
-func snippet(endpoint, key string) string {
-	headers := ""
-	if key != "" {
-		headers = fmt.Sprintf(",\n        \"headers\": {\"Authorization\": \"Bearer %s\"}", key)
-	}
-	return fmt.Sprintf(`  {
-    "mcpServers": {
-      "gateway": {
-        "type": "http",
-        "url": %q%s
-      }
-    }
-  }
-`, endpoint, headers)
 }

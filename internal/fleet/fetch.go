@@ -34,7 +34,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 		offer.Lists[kind] = previous.Offered(wire.Kind(kind))
 	}
 	add := func(kind wire.Kind) error {
-		list, err := sl.list(ctx, kind)
+		list, err := list(ctx, sl.conn, kind, listTimeout)
 		if err != nil {
 			return err
 		}
@@ -73,10 +73,10 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 	return offer, ttl, err
 }
 
-func (sl *slot) list(ctx context.Context, kind wire.Kind) (*upstream.List, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, &failure.Failure{
-		Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", listTimeout), Remedy: "Check that it is not overloaded.",
+func list(ctx context.Context, conn *upstream.Conn, kind wire.Kind, limit time.Duration) (*upstream.List, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, &failure.Failure{
+		Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", limit), Remedy: "Check that it is not overloaded.",
 	})
 	defer cancel()
-	return sl.conn.List(ctx, kind)
+	return conn.List(ctx, kind)
 }

@@ -36,6 +36,7 @@ type Fleet struct {
 
 	catalog  catalog.Catalog
 	servers  atomic.Pointer[map[string]*Server]
+	sorted   atomic.Pointer[[]*Server]
 	watchers watchers
 	owned    ownListings
 	personal personalServers
@@ -52,7 +53,7 @@ type Fleet struct {
 func New(workspace string, s *store.Store, pins *review.Pins, log *slog.Logger) *Fleet {
 	f := &Fleet{workspace: workspace, store: s, pins: pins, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
-	f.servers.Store(&map[string]*Server{})
+	f.setServers(map[string]*Server{})
 	f.personal.all = map[LoginKey]*Server{}
 	f.personal.logins.Store(newLogins(nil))
 	return f
@@ -78,7 +79,7 @@ func (f *Fleet) Apply(cfg *config.Config, all map[LoginKey]Login) {
 		next[entry.Name] = s
 	}
 	f.config = cfg
-	f.servers.Store(&next)
+	f.setServers(next)
 	for name, s := range old {
 		if next[name] != s {
 			s.retire()
@@ -131,14 +132,17 @@ func (f *Fleet) Running() bool { return f.ctx.Err() == nil }
 // Server returns the named server, or nil.
 func (f *Fleet) Server(name string) *Server { return (*f.servers.Load())[name] }
 
-// Servers returns all servers in order of name.
-func (f *Fleet) Servers() []*Server {
-	return slices.SortedFunc(maps.Values(*f.servers.Load()), byName)
+func (f *Fleet) setServers(all map[string]*Server) {
+	f.servers.Store(&all)
+	f.sorted.Store(new(slices.SortedFunc(maps.Values(all), byName)))
 }
+
+// Servers returns all servers in order of name. The slice must not be changed.
+func (f *Fleet) Servers() []*Server { return *f.sorted.Load() }
 
 // ServersFor returns them as they serve a caller.
 func (f *Fleet) ServersFor(caller string) []*Server {
-	return f.personalised(caller, f.Servers(), func(*Server) bool { return true })
+	return f.personalised(caller, slices.Clone(f.Servers()), func(*Server) bool { return true })
 }
 
 // Failing returns the servers that do not work for a caller, in order of name.

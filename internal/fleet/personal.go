@@ -103,6 +103,11 @@ func (s *Server) LoginOf(owner string) (Login, bool) {
 	return login, true
 }
 
+// WantsLoginOf reports whether an owner has an account on the server, or is asked for one.
+func (s *Server) WantsLoginOf(owner string) bool {
+	return s.MayAskForLogin() || s.isPersonalTo(owner)
+}
+
 // Accounts counts, by server, the logins that are in use.
 func (f *Fleet) Accounts() map[string]int {
 	counts := map[string]int{}

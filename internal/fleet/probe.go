@@ -8,22 +8,40 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/inspect"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
 const probeTimeout = 10 * time.Second
 
-// Probe connects once to a remote server that is in no fleet, and says why that failed.
-func Probe(ctx context.Context, entry config.Server, rules config.Egress) *failure.Failure {
+// A Probed server is one that has answered.
+type Probed struct {
+	upstream.Protocol
+	Listing *catalog.Listing // of its tools alone
+}
+
+// Probe connects once to a remote server that is in no fleet, and lists its tools.
+// It returns neither if ctx has ended.
+func Probe(ctx context.Context, entry config.Server, rules config.Egress) (*Probed, *failure.Failure) {
 	client, target := rules.Guard(entry).Client(), targetOf(entry)
 	defer client.CloseIdleConnections()
 	conn, err := upstream.Connect(ctx, target, &upstream.Options{Client: client, ConnectTimeout: probeTimeout})
 	if err != nil {
-		return explain(target, err)
+		return nil, explain(target, err)
 	}
-	conn.Close()
-	return nil
+	defer conn.Close()
+	tools, err := list(ctx, conn, wire.Tools, probeTimeout)
+	if err != nil {
+		return nil, explain(target, err)
+	}
+	offer, credentials := catalog.Offer{}, inspect.NewMasker(entry.Credentials)
+	for _, definition := range tools.Items {
+		offer.Lists[wire.Tools] = append(offer.Lists[wire.Tools], credentials.Value(definition))
+	}
+	return &Probed{conn.Protocol(), catalog.Build(entry.Name, offer)}, nil
 }
 
 func targetOf(entry config.Server) upstream.Server {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/inspect"
+	"github.com/mcpgateway/mcp-gateway/internal/traffic"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
@@ -38,6 +40,9 @@ type Server struct {
 	client      *http.Client
 	maxSize     int // on a message's size
 	stderr      *tail
+
+	// Traffic is shared by all that stand under the server's name.
+	Traffic *traffic.Series
 
 	current  context.Context // ends when it is replaced or removed
 	replace  context.CancelFunc
@@ -86,6 +91,11 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Serve
 		settleBy: time.Now().Add(firstListWait),
 	}
 	s.masker, s.credentials = sync.OnceValue(s.target.Masker), inspect.NewMasker(entry.Credentials)
+	if before := cmp.Or(common, f.Server(s.Name)); before != nil {
+		s.Traffic = before.Traffic
+	} else {
+		s.Traffic = new(traffic.Series)
+	}
 	parent := f.ctx
 	if common != nil {
 		parent = common.current

@@ -31,6 +31,9 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 	for err == errAgain || c.Gateway.shouldReroute(err) { //nolint:errorlint // it is never wrapped
 		err = p.admit(ctx)
 	}
+	if _, down := err.(*fleet.Unavailable); down && p.server != nil { //nolint:errorlint // it is never wrapped
+		p.server.Traffic.AddUnsent()
+	}
 	if err != nil {
 		return Reply{}, c.refuse(&p.record, c.OrKeyEnded(err))
 	}
@@ -41,7 +44,7 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 	}
 	reply, err := p.send(ctx)
 	err = c.OrKeyEnded(err)
-	end(entry, reply.Result, err)
+	p.server.Traffic.Add(entry.Began(), end(entry, reply.Result, err).IsFault())
 	return reply, err
 }
 

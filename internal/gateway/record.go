@@ -83,7 +83,7 @@ func (req *Request) Refuse(err *wire.Error) error {
 }
 
 // end records how a request that was sent has ended.
-func end(entry audit.Entry, result wire.Object, err error) {
+func end(entry audit.Entry, result wire.Object, err error) audit.Outcome {
 	outcome, detail := audit.OK, ""
 	switch kind := result.Get("resultType"); {
 	case err != nil:
@@ -100,6 +100,7 @@ func end(entry audit.Entry, result wire.Object, err error) {
 		size = result.Size()
 	}
 	entry.End(outcome, detail, size)
+	return outcome
 }
 
 // outcomeOf leaves out a server's own words, which may repeat the arguments.

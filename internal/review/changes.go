@@ -46,6 +46,15 @@ func (p *Pins) Waiting(ctx context.Context, server string) ([]*Review, error) {
 	return p.waiting(ctx, server, func(key store.PinsKey) ([]byte, error) { return p.Store.Pins(ctx, key) })
 }
 
+// WaitingServers returns the names of the servers that Waiting would.
+func (p *Pins) WaitingServers(ctx context.Context) (names []string, err error) {
+	keys, err := p.Store.WaitingPins(ctx, p.Workspace)
+	for _, key := range keys {
+		names = append(names, key.Server)
+	}
+	return slices.Compact(names), err
+}
+
 func (p *Pins) waiting(ctx context.Context, server string, read func(store.PinsKey) ([]byte, error)) ([]*Review, error) {
 	keys, err := p.Store.WaitingPins(ctx, p.Workspace)
 	if err != nil {

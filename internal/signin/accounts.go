@@ -59,6 +59,8 @@ type connection struct {
 
 var errChanged = bad("invalid_request", "the server or your access has changed since this login began; open your link again").as(http.StatusConflict)
 
+var errAdminOwnsNone = bad("access_denied", "each person connects their own account on this server, so it needs your client key").as(http.StatusForbidden)
+
 // connectionOf checks that a caller may have an account on a server, or, if it
 // is the workspace's, may manage that.
 func (s *Service) connectionOf(c *identity.Caller, in, name string) (*connection, error) {
@@ -77,7 +79,7 @@ func (s *Service) connectionOf(c *identity.Caller, in, name string) (*connection
 	}
 	if !server.Config().OAuth.Shared {
 		if c.Role == identity.Admin && c.Member == "" {
-			return nil, bad("access_denied", "each person connects their own account on this server, so it needs your client key").as(http.StatusForbidden)
+			return nil, errAdminOwnsNone
 		}
 		return &connection{c, w, server, c.Owner}, nil
 	} else if c.Role != identity.Admin && c.Owner != identity.LocalUser {
@@ -149,24 +151,21 @@ func (s *Service) serveAccount(w http.ResponseWriter, r *http.Request) (err erro
 	return err
 }
 
-// visitor returns whom the browser is signed in as, in a workspace, or nil.
-func (v *visit) visitor(in string) (*identity.Caller, error) {
+// visitor returns whom the browser is signed in as, for the accounts on a server, or nil.
+func (v *visit) visitor(in, server string) (*identity.Caller, error) {
 	if v.Open {
 		return identity.Builtin("local", identity.Client), nil
 	}
-	if c, err := v.keyHolder(); err != nil || c != nil && (c.Workspace == in || c.Workspace == "") {
-		return c, err
-	}
-	if w := v.registry().Get(in); w != nil {
-		if m, ok := v.member(w); ok {
-			k := identity.Key{Workspace: in, Member: v.session.Person, Role: identity.Client}
-			if m.IsAdmin() {
-				k.Role = identity.Admin
-			}
-			return identity.NewCaller(context.Background(), k), nil
+	c, err := v.keyHolder()
+	if w := v.registry().Get(in); w != nil && err == nil {
+		if s := w.Gateway.Fleet.Server(server); s != nil && s.Config().OAuth.Shared {
+			c = cmp.Or(v.holderOf(v.session.Admin), c)
 		}
 	}
-	return nil, nil
+	if err != nil || c != nil && (c.Workspace == in || c.Workspace == "") {
+		return c, err
+	}
+	return v.person(in), nil
 }
 
 // connection returns the one that the page is about. If the browser is not
@@ -180,7 +179,7 @@ func (v *visit) connection() (*connection, error) {
 			return nil, bad("invalid_request", "this link has expired or was changed; your client's gateway_status tool gives a new one")
 		}
 	}
-	caller, err := v.visitor(in)
+	caller, err := v.visitor(in, name)
 	var c *connection
 	if caller != nil {
 		c, err = v.connectionOf(caller, in, name)
@@ -201,7 +200,7 @@ func (v *visit) connection() (*connection, error) {
 	}
 	if err != nil {
 		f := v.faultOf(v.r, err)
-		status, p.Problem = f.status, sentence(f.Description)
+		status, p.Problem = f.status, Sentence(f.Description)
 	}
 	v.show(status, p)
 	return nil, nil
@@ -243,7 +242,7 @@ func (v *visit) changeAccount() error {
 		v.redirect(v.Base + v.r.URL.RequestURI())
 	case do == "disconnect":
 		if err = v.disconnect(v.r.Context(), c); err == nil {
-			v.show(http.StatusOK, page{Title: "Disconnected", Text: []string{"The gateway no longer has that account on " + c.server.Name + "."}})
+			v.show(http.StatusOK, page{Title: "Disconnected", Text: []string{"The gateway no longer has that account on " + c.server.Name + "."}, Link: v.consoleLink(c)})
 		}
 	default:
 		var to string
@@ -252,6 +251,13 @@ func (v *visit) changeAccount() error {
 		}
 	}
 	return c.failed(err)
+}
+
+func (v *visit) consoleLink(c *connection) *pair {
+	if !v.hasConsole {
+		return nil
+	}
+	return &pair{"Go to the console", v.Base + "/w/" + c.workspace.Name + "/connect"}
 }
 
 // failed is explain, and lets a waiting terminal know.
@@ -281,7 +287,7 @@ func (v *visit) backFromUpstream() error {
 	} else if err != nil {
 		return err
 	}
-	caller, _ := v.visitor(pending.Workspace)
+	caller, _ := v.visitor(pending.Workspace, pending.Server)
 	if caller == nil {
 		return bad("access_denied", "you no longer have access to the gateway").as(http.StatusForbidden)
 	}
@@ -294,7 +300,7 @@ func (v *visit) backFromUpstream() error {
 		return c.failed(err)
 	}
 	err = v.registry().Change(ctx, c.record("account.connect"), func(e *workspace.Edit) error {
-		again, _ := v.visitor(pending.Workspace)
+		again, _ := v.visitor(pending.Workspace, pending.Server)
 		if again == nil || v.registry().Get(pending.Workspace) != c.workspace || !c.stands() {
 			return errChanged
 		}
@@ -302,7 +308,7 @@ func (v *visit) backFromUpstream() error {
 		return errors.Join(save(e.Tx), e.SetLogin(c.workspace, fleet.LoginKey{Owner: c.owner, Server: c.server.Name}, &login))
 	})
 	if err == nil {
-		v.show(http.StatusOK, page{Title: "Connected", Text: []string{"The tools of " + c.server.Name + " are on their way to your clients. You can close this page."}})
+		v.show(http.StatusOK, page{Title: "Connected", Text: []string{"The tools of " + c.server.Name + " are on their way to your clients. You can close this page."}, Link: v.consoleLink(c)})
 	}
 	return err
 }

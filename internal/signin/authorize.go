@@ -71,7 +71,7 @@ func (v *visit) readAuthorization(rawQuery string) (*authorization, error) {
 	if a.client.static || a.staysLocal() {
 		v.redirect(back)
 	} else { // anyone can register, and must not make the gateway send people there unasked
-		v.show(f.status, page{Title: "That did not work", Problem: sentence(f.Description + " (" + f.Code + ")"), Link: &pair{"Return to " + a.destination(), back}})
+		v.show(f.status, page{Title: "That did not work", Problem: Sentence(f.Description + " (" + f.Code + ")"), Link: &pair{"Return to " + a.destination(), back}})
 	}
 	return nil, nil
 }

@@ -19,7 +19,7 @@ func (v *visit) askConsent() error {
 
 func (v *visit) showConsent(a *authorization, status int, problem string) {
 	p := page{
-		Title: "Let " + a.client.Name + " in?", Problem: sentence(problem),
+		Title: "Let " + a.client.Name + " in?", Problem: Sentence(problem),
 		Text:   []string{"It will be able to use your tools through this gateway, as you."},
 		Facts:  []pair{{"Returns to", a.destination()}, {"Redirect URI", a.redirect.String()}, {"Servers", cmp.Or(a.server, "All that you may use")}},
 		Action: v.Base + "/oauth/authorize?" + a.query, Buttons: []pair{{"Allow", "allow"}, {"Deny", "deny"}},

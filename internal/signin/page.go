@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
@@ -18,8 +20,13 @@ import (
 var (
 	//go:embed page.html
 	pageHTML string
+	// Palette is the CSS that gives all of the gateway's pages their colours.
+	//
+	//go:embed palette.css
+	Palette string
 	//go:embed page.css
-	pageCSS string
+	layoutCSS string
+	pageCSS   = Palette + layoutCSS
 
 	pageTemplate = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{"style": func() template.CSS { return template.CSS(pageCSS) }}).Parse(pageHTML))
@@ -50,7 +57,10 @@ type session struct {
 	Browser string `json:"b"` // ties forms and logins to this browser
 	Person  string `json:"p,omitempty"`
 	Subject string `json:"s,omitempty"` // the provider's ID of the person
-	Key     []byte `json:"k,omitempty"` // its hash
+	Key     []byte `json:"k,omitempty"` // the hash of the last that was typed
+	// Admin is that of an administrator's. It outlasts the typing of a client key,
+	// so that connecting an account signs nobody out of the console.
+	Admin []byte `json:"a,omitempty"`
 }
 
 const (
@@ -66,42 +76,56 @@ type visit struct {
 	session session
 }
 
+// visit returns nil if it has sent the browser elsewhere.
+func (s *Service) visit(w http.ResponseWriter, r *http.Request) *visit {
+	for name, value := range map[string]string{
+		"Content-Security-Policy": pagePolicy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
+		"Cache-Control": "no-store", "Referrer-Policy": "same-origin",
+	} {
+		w.Header().Set(name, value)
+	}
+	v := &visit{Service: s, w: w, r: r}
+	if r.Method == http.MethodGet && s.baseFor(r) != s.Base { // as localhost for 127.0.0.1, which has other cookies
+		v.redirect(s.Base + r.URL.RequestURI())
+		return nil
+	}
+	var err error
+	if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
+		v.begin(session{})
+	}
+	return v
+}
+
+var errForeignForm = bad("", "this form has expired, or did not come from the gateway; go back, reload the page and try again").as(http.StatusForbidden)
+
 // page serves a route that people open.
 func (s *Service) page(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
-		for name, value := range map[string]string{
-			"Content-Security-Policy": pagePolicy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
-			"Cache-Control": "no-store", "Referrer-Policy": "same-origin",
-		} {
-			w.Header().Set(name, value)
-		}
-		v := &visit{Service: s, w: w, r: r}
-		if r.Method == http.MethodGet && s.baseFor(r) != s.Base { // as localhost for 127.0.0.1, which has other cookies
-			v.redirect(s.Base + r.URL.RequestURI())
+		v := s.visit(w, r)
+		if v == nil {
 			return
 		}
 		var err error
-		if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
-			v.begin(session{})
-		}
 		if r.Method == http.MethodPost && !v.sentOwnForm() {
-			err = bad("", "this form has expired, or did not come from the gateway; go back, reload the page and try again").as(http.StatusForbidden)
+			err = errForeignForm
 		} else {
 			err = handle(v)
 		}
 		if err != nil {
 			f := s.faultOf(r, err)
-			v.show(f.status, page{Title: "That did not work", Problem: sentence(f.Description)})
+			v.show(f.status, page{Title: "That did not work", Problem: Sentence(f.Description)})
 		}
 	})
 }
 
-func sentence(text string) string {
+// Sentence turns an error's text into one.
+func Sentence(text string) string {
 	if text == "" {
 		return ""
 	}
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }
 
 func (v *visit) formToken() string {
@@ -161,19 +185,31 @@ func (v *visit) redirect(to string) {
 // keyHolder signs the browser in with the key that was typed, if one was, and
 // returns the holder of the browser's key, or nil.
 func (v *visit) keyHolder() (*identity.Caller, error) {
-	keys := &v.registry().Keys
-	typed := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(v.r.PostFormValue("key")), "Bearer "))
-	if typed == "" {
-		if c := keys.HolderOfHash(v.session.Key); c.Check("") == nil {
-			return c, nil
-		}
-		return nil, nil
+	if typed := v.r.PostFormValue("key"); strings.TrimSpace(typed) != "" {
+		return v.useKey(typed, v.session.Admin)
 	}
-	c := keys.Holder(typed)
+	return v.holderOf(v.session.Key), nil
+}
+
+// holderOf returns nil unless the key works.
+func (v *visit) holderOf(hash []byte) *identity.Caller {
+	if c := v.registry().Keys.HolderOfHash(hash); c.Check("") == nil {
+		return c
+	}
+	return nil
+}
+
+// useKey begins a session with a key. Unless that is an administrator's, the given one stays.
+func (v *visit) useKey(typed string, admin []byte) (*identity.Caller, error) {
+	typed = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(typed), "Bearer "))
+	c := v.registry().Keys.Holder(typed)
 	if err := c.Check(""); err != nil {
 		v.Admin.RecordTurnedAway(v.r, c, err)
 		return nil, bad("", "%v", err).as(http.StatusUnauthorized)
 	}
-	v.begin(session{Key: hashed(typed)})
+	if c.Role == identity.Admin {
+		admin = hashed(typed)
+	}
+	v.begin(session{Key: hashed(typed), Admin: admin})
 	return c, nil
 }

@@ -1,6 +1,7 @@
 package signin
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -54,6 +55,23 @@ func (v *visit) member(w *workspace.Workspace) (m identity.Member, ok bool) {
 		return m, false
 	}
 	return d.Member(v.session.Person)
+}
+
+// person returns the browser's person as a caller in a workspace, or nil.
+func (v *visit) person(in string) *identity.Caller {
+	w := v.registry().Get(in)
+	if w == nil {
+		return nil
+	}
+	m, ok := v.member(w)
+	if !ok {
+		return nil
+	}
+	k := identity.Key{Workspace: in, Member: v.session.Person, Role: identity.Client}
+	if m.IsAdmin() {
+		k.Role = identity.Admin
+	}
+	return identity.NewCaller(context.Background(), k)
 }
 
 // workspaces returns those of the browser's person.

@@ -80,7 +80,7 @@ func (t trip) nonce() string { return oauth2.S256ChallengeFromVerifier("nonce " 
 // offerAnotherAccount says why a person was not let in. Just trying again would
 // not help, since the provider remembers them.
 func (v *visit) offerAnotherAccount(t trip, f *fault) {
-	p := page{Title: "That did not work", Problem: sentence(f.Description)}
+	p := page{Title: "That did not work", Problem: Sentence(f.Description)}
 	if f.status == http.StatusForbidden {
 		p.Action, p.Buttons = v.Base+cmp.Or(t.Path, "/oauth/authorize?"+t.Authorization), []pair{{"Use another account", "switch"}}
 	}

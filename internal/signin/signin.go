@@ -33,8 +33,10 @@ type Service struct {
 	Admin *admin.Service
 	Log   *slog.Logger
 
-	settings atomic.Pointer[settings]
-	tokens   cache[[sha256.Size]byte, token]
+	hasConsole bool
+	link       atomic.Pointer[firstLink]
+	settings   atomic.Pointer[settings]
+	tokens     cache[[sha256.Size]byte, token]
 	// Apart, so that a flood of one kind leaves the others alone.
 	registrations, documentFetches, failedSignIns throttle
 }
@@ -88,6 +90,7 @@ func (s *settings) close(kept *workloads) {
 
 // Register adds the routes.
 func (s *Service) Register(mux *http.ServeMux) {
+	s.hasConsole = true
 	mux.HandleFunc("GET /.well-known/oauth-protected-resource", s.resourceMetadata)
 	mux.HandleFunc("GET /.well-known/oauth-protected-resource/{path...}", s.resourceMetadata)
 	mux.HandleFunc("GET /.well-known/oauth-authorization-server", s.serverMetadata)

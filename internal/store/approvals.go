@@ -25,9 +25,9 @@ func (t *Tx) AddApproval(a Approval) error {
 		a.ID, a.Workspace, a.Key, a.Digest, a.Expires.UnixMilli(), t.store.Vault.Seal(a.Body, approvalBinding(a.Workspace, a.ID)))
 }
 
-// UpdateApproval replaces a held call's body and expiry.
-func (t *Tx) UpdateApproval(a Approval) error {
-	return t.exec(`UPDATE approvals SET expires_at = $1, body = $2 WHERE workspace = $3 AND id = $4`,
+// DecideApproval replaces a held call's body and expiry.
+func (t *Tx) DecideApproval(a Approval) error {
+	return t.exec(`UPDATE approvals SET decided = 1, expires_at = $1, body = $2 WHERE workspace = $3 AND id = $4`,
 		a.Expires.UnixMilli(), t.store.Vault.Seal(a.Body, approvalBinding(a.Workspace, a.ID)), a.Workspace, a.ID)
 }
 
@@ -54,10 +54,20 @@ func (t *Tx) CountApprovals(workspace, key string) (int, error) {
 
 // ApprovalIDs returns those of a workspace's held calls, the soonest to expire first.
 func (s *Store) ApprovalIDs(ctx context.Context, workspace string) ([]string, error) {
+	return s.approvalIDs(ctx, workspace, 1)
+}
+
+// PendingApprovalIDs returns those of ApprovalIDs that are undecided.
+func (s *Store) PendingApprovalIDs(ctx context.Context, workspace string) ([]string, error) {
+	return s.approvalIDs(ctx, workspace, 0)
+}
+
+func (s *Store) approvalIDs(ctx context.Context, workspace string, maxDecided int) ([]string, error) {
 	return all(ctx, s.readers, func(rows *sql.Rows) (id string, err error) {
 		err = rows.Scan(&id)
 		return id, err
-	}, `SELECT id FROM approvals WHERE workspace = $1 AND expires_at > $2 ORDER BY expires_at, id`, workspace, time.Now().UnixMilli())
+	}, `SELECT id FROM approvals WHERE workspace = $1 AND expires_at > $2 AND decided <= $3 ORDER BY expires_at, id`,
+		workspace, time.Now().UnixMilli(), maxDecided)
 }
 
 // Approval returns the body of a held call.

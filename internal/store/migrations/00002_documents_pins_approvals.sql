@@ -35,6 +35,7 @@ CREATE TABLE pins (
     body      TEXT NOT NULL,
     PRIMARY KEY (workspace, server, address)
 );
+CREATE INDEX pins_waiting ON pins (workspace, server, address) WHERE waiting > 0;
 
 -- Calls that are held for approval. The digest covers the caller, the tool and
 -- the arguments. The body is sealed. A row goes when it is used or has expired.
@@ -44,6 +45,7 @@ CREATE TABLE approvals (
     key_id     TEXT NOT NULL,
     digest     BLOB NOT NULL UNIQUE,
     expires_at INTEGER NOT NULL,
+    decided    INTEGER NOT NULL DEFAULT 0,
     body       TEXT NOT NULL
 );
 CREATE INDEX approvals_by_key ON approvals (workspace, key_id);

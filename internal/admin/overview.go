@@ -1,0 +1,75 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/approval"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
+	"github.com/mcpgateway/mcp-gateway/internal/review"
+)
+
+// Attention counts what waits for an administrator.
+type Attention struct{ Servers, Broken, Waiting int }
+
+func (s *Scope) broken() []*fleet.Server {
+	return slices.DeleteFunc(s.Gateway.Fleet.Failing(""), (*fleet.Server).NeedsLogin)
+}
+
+// Attention returns the workspace's.
+func (s *Scope) Attention(ctx context.Context) (Attention, error) {
+	servers, err := s.Pins.WaitingServers(ctx)
+	if err != nil {
+		return Attention{}, err
+	}
+	pending, err := s.Registry.Store.PendingApprovalIDs(ctx, s.Name)
+	return Attention{len(s.Gateway.Fleet.Servers()), len(s.broken()), len(servers) + len(pending)}, err
+}
+
+// SomeServers returns a window of the servers, the broken ones first, without their
+// tools. It waits for none.
+func (s *Scope) SomeServers(w Window) (some []ServerDetails, more bool) {
+	broken, query := s.broken(), strings.ToLower(strings.TrimSpace(w.Query))
+	servers, more := Cut(func(yield func(*fleet.Server) bool) {
+		for i, group := range [][]*fleet.Server{broken, s.Gateway.Fleet.Servers()} {
+			for _, server := range group {
+				if strings.Contains(server.Name, query) && (i == 0 || !slices.Contains(broken, server)) && !yield(server) {
+					return
+				}
+			}
+		}
+	}, w)
+	accounts := s.Gateway.Fleet.Accounts()
+	for _, server := range servers {
+		some = append(some, ServerDetails{Server: describeServer(server, accounts[server.Name]), Traffic: server.Traffic.Recent()})
+	}
+	return some, more
+}
+
+// SomeReviews returns a window of the servers that have changes to review.
+func (s *Scope) SomeReviews(ctx context.Context, w Window) (reviews []*review.Review, more bool, err error) {
+	servers, err := s.Pins.WaitingServers(ctx)
+	servers, more = Cut(slices.Values(servers), w)
+	for _, server := range servers {
+		some, failed := s.Reviews(ctx, server)
+		reviews, err = append(reviews, some...), cmp.Or(err, failed)
+	}
+	return reviews, more, err
+}
+
+// PendingApprovals returns a window of the held calls that are undecided, with all their arguments.
+func (s *Scope) PendingApprovals(ctx context.Context, w Window) (requests []*approval.Request, more bool, err error) {
+	ids, err := s.Registry.Store.PendingApprovalIDs(ctx, s.Name)
+	ids, more = Cut(slices.Values(ids), w)
+	for _, id := range ids {
+		if r, failed := s.Gateway.Desk.Get(ctx, id); failed == nil {
+			requests = append(requests, r)
+		} else if !errors.Is(failed, approval.ErrNotFound) {
+			err = failed
+		}
+	}
+	return requests, more, err
+}

@@ -1,0 +1,100 @@
+package console
+
+import (
+	"cmp"
+	"encoding"
+	"encoding/csv"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
+
+// A reader takes values from the fields under a prefix, and keeps the first error.
+type reader struct {
+	*form
+	err error
+}
+
+func (q *request) read(prefix string) *reader { return &reader{form: q.Form.Under(prefix)} }
+
+func (r *reader) checked(name string) bool { return r.Get(name) == "on" }
+
+func (r *reader) fault(name string, err error) { r.err = cmp.Or(r.err, invalid.Within(name, err)) }
+
+// list reads items with commas between them. One that holds a comma is in quotes.
+func (r *reader) list(name string) (items []string) {
+	in := csv.NewReader(strings.NewReader(r.Get(name)))
+	in.TrimLeadingSpace, in.FieldsPerRecord = true, -1
+	lines, err := in.ReadAll()
+	if err != nil {
+		r.fault(name, errors.New(`put commas between the items, and quotes around one that holds a comma or a doubled quote`))
+	}
+	for _, item := range slices.Concat(lines...) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// listed writes what list reads.
+func listed(items []string) string {
+	items = slices.Clone(items)
+	for i, item := range items {
+		if strings.ContainsAny(item, `,"`) {
+			items[i] = `"` + strings.ReplaceAll(item, `"`, `""`) + `"`
+		}
+	}
+	return strings.Join(items, ", ")
+}
+
+func onIf(checked bool) string {
+	if checked {
+		return "on"
+	}
+	return ""
+}
+
+// into leaves the value alone if the field is empty.
+func (r *reader) into(name string, value encoding.TextUnmarshaler) {
+	if text := r.Get(name); text != "" {
+		r.fault(name, value.UnmarshalText([]byte(text)))
+	}
+}
+
+func (r *reader) limit() (l limit.Limit) {
+	r.into("limit.rate", &l.Rate)
+	if text := r.Get("limit.concurrency"); text != "" {
+		var err error
+		if l.Concurrency, err = strconv.Atoi(text); err != nil {
+			r.fault("limit.concurrency", errors.New("it must be a whole number"))
+		}
+	}
+	return l
+}
+
+// headers reads one from each line, or nil. No error quotes a line, which may be a secret.
+func (r *reader) headers() (headers map[string]string) {
+	for line := range strings.Lines(r.Get("headers")) {
+		name, value, ok := strings.Cut(line, ":")
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		if _, twice := headers[name]; twice || !ok && name != "" {
+			r.fault("headers", errors.New("each line must be like Name: value, and no name can come twice"))
+		} else if ok && headers == nil {
+			headers = map[string]string{}
+		}
+		if ok {
+			headers[name] = strings.TrimSpace(value)
+		}
+	}
+	return headers
+}
+
+// arguments returns a call's. With none typed, they are an empty object.
+func (r *reader) arguments() wire.Value { return wire.Value(cmp.Or(r.Get("arguments"), "{}")) }
