@@ -132,10 +132,10 @@ func TestEveryRouteRefusesABadPathOrQuery(t *testing.T) {
 			}
 			noun, _, _ := strings.Cut(op.id, ".")
 			noun = strings.Replace(noun, "approval", "request", 1)
-			value := map[string]string{"ws": "victim", "name": "private", "id": w.ids[op.id]}[name]
+			value := map[string]string{"ws": "victim", "name": op.name(), "id": w.ids[op.id]}[name]
 			if name == "ws" {
 				noun = "workspace"
-			} else if op.method == "PUT" {
+			} else if op.method == "PUT" && op.id != "rule.replace" {
 				noun = "name"
 			}
 			for _, bad := range []string{"%00", "%ff", "%1b%5b2J", "%2e%2e", strings.Repeat("a", 9000)} {

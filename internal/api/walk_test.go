@@ -98,7 +98,7 @@ func TestAnotherWorkspacesNamesAndIDsMeanNothingInOnesOwn(t *testing.T) {
 		switch {
 		case op.id == "key.revoke-gateway":
 			op.path, want = "/workspaces/other"+op.path, 404
-		case forGatewayAdmins(op), op.method == "PUT":
+		case forGatewayAdmins(op), op.method == "PUT" && op.id != "rule.replace":
 			continue
 		case strings.Count(op.template, "{") > 1:
 			want = 404
@@ -145,7 +145,7 @@ func TestEveryRouteAnswersAsDescribedAndRecordsItsChangeOnce(t *testing.T) {
 		}
 
 		news := slices.DeleteFunc(log.news(), func(r JSON) bool { return r.Text("action") == "authenticate" })
-		if op.method == "GET" || op.id == "rule.test" {
+		if op.method == "GET" || op.id == "rule.test" || op.id == "server.retry" {
 			if len(news) > 0 {
 				t.Errorf("%s left the records %s", op.id, news)
 			}

@@ -168,6 +168,14 @@ type operation struct {
 	path                 string
 }
 
+// name is what to put for {name}.
+func (op operation) name() string {
+	if op.id == "tool.get" {
+		return "ext_private_pay"
+	}
+	return "private"
+}
+
 // operations returns them in an order in which each can succeed.
 func (w *world) operations() (all []operation) {
 	const limit = `"limit":{"rate":"5/s","concurrency":2}`
@@ -178,11 +186,13 @@ func (w *world) operations() (all []operation) {
 		"key.create":         `{"name":"new","role":"client","groups":["g"],"expires_in":"1h",` + limit + `}`,
 		"key.create-gateway": `{"name":"new","expires_at":"2999-01-01T00:00:00Z"}`,
 		"server.add":         gatewaytest.JSONf(`{"name":"new","url":"%s/?key=%s","headers":{"X-Key":%[2]q},%s}`, w.upstream, secret, limit),
+		"server.probe":       gatewaytest.JSONf(`{"name":"probed","url":"%s/?key=%s","headers":{"X-Key":%[2]q},%s}`, w.upstream, secret, limit),
 		"server.update":      gatewaytest.JSONf(`{"headers":{"X-Key":%q},"changes":"review"}`, secret),
 		"member.set":         `{"role":"admin","groups":["g"]}`,
 		"toolset.set":        `{"tools":["a*"]}`,
 		"rule.set":           `{"rules":[{"name":"private","action":"allow"}]}`,
 		"rule.add":           rule,
+		"rule.replace":       replace(rule, "name", `"private"`),
 		"rule.test":          `{"tool":"ext_private_pay","arguments":{"a":null}}`,
 		"approval.approve":   `{}`,
 		"approval.deny":      `{"reason":"no"}`,
@@ -193,7 +203,7 @@ func (w *world) operations() (all []operation) {
 		for _, method := range names(paths.At(template)) {
 			op := operation{method: strings.ToUpper(method), template: strings.TrimPrefix(template, "/api/v1"), spec: paths.At(template + " " + method)}
 			op.id = op.spec.Text("operationId")
-			op.path = strings.NewReplacer("{ws}", "victim", "{name}", "private", "{id}", w.ids[op.id]).Replace(op.template)
+			op.path = strings.NewReplacer("{ws}", "victim", "{name}", op.name(), "{id}", w.ids[op.id]).Replace(op.template)
 			if op.body = bodies[op.id]; op.body == "" && op.spec.At("requestBody") != "" {
 				w.t.Fatalf("this test needs a valid body for %s", op.id)
 			}

@@ -65,7 +65,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		},
 	}
 	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand(), connectCommand())
-	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), membersCommand(), keysCommand(),
+	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), toolsCommand(), membersCommand(), keysCommand(),
 		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand(),
 		loginCommand(), logoutCommand(), accountsCommand())
 	root.SetArgs(args)

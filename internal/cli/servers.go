@@ -21,6 +21,11 @@ func serversCommand() *cobra.Command {
 		completeFirst(serverNames, manage("show NAME", "Show a server and its tools", func(r *remote, args []string) error {
 			return show(r, http.MethodGet, at("{ws}/servers", args[0]), nil, r.printServer)
 		})),
+		completeFirst(serverNames, manage("retry NAME", "Check a server now, and say how it is", func(r *remote, args []string) error {
+			return show(r, http.MethodPost, at("{ws}/servers", args[0])+"/retry", nil, func(s admin.ServerDetails) error {
+				return r.say("%s", oneLine(s.Message))
+			})
+		})),
 		addServerCommand(), updateServerCommand(),
 		switchCommand("disable NAME", "Stop using an added server, and keep its settings", true),
 		switchCommand("enable NAME", "Use a disabled server again", false),
@@ -147,7 +152,5 @@ func (r *remote) printServer(s admin.ServerDetails) error {
 		return nil
 	}
 	printf(r.cmd, "\n")
-	return printTable(r.cmd, "tool", s.ToolList, "TOOL READ-ONLY DESCRIPTION", func(t admin.Tool) []string {
-		return []string{t.Exposed, yesNo(t.ReadOnly), brief(strings.Join(strings.Fields(t.Description), " "), 70)}
-	})
+	return r.printTools(s.ToolList)
 }
