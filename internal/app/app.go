@@ -8,10 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
@@ -40,7 +40,11 @@ type Options struct {
 	LoginCommand func(server string) string
 
 	Data string
-	Log  *slog.Logger
+	// Database, unless "", is the URL of the PostgreSQL that holds the store instead of Data.
+	Database string
+	// DrainDelay is how long it goes on serving, though not ready, once it is told to stop.
+	DrainDelay time.Duration
+	Log        *slog.Logger
 }
 
 // An App is a gateway.
@@ -66,11 +70,7 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	data, err := filepath.Abs(opts.Data) // messages name its files to people elsewhere
-	if err != nil {
-		return nil, nil, err
-	}
-	s, err := store.Open(ctx, data)
+	s, err := openStore(ctx, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -89,6 +89,13 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	}
 	a.endpoint = endpoint.New(s, opts.Log)
 	return a, cfg, nil
+}
+
+func openStore(ctx context.Context, opts Options) (*store.Store, error) {
+	if opts.Database != "" {
+		return store.OpenPostgres(ctx, opts.Database)
+	}
+	return store.Open(ctx, opts.Data)
 }
 
 // Start starts the servers in the background, and follows the file's edits.

@@ -33,6 +33,9 @@ type Log struct {
 // Open starts a log. Close it before the store.
 func Open(s *store.Store, log *slog.Logger) *Log {
 	l := &Log{tables: s.Audit(), vault: s.Vault, name: rand.Text()[:10]}
+	if s.Shared() {
+		l.name = s.Name
+	}
 	if writers, err := s.JoinWriters(l.name); err != nil {
 		log.Warn("the audit log cannot tell other processes' running calls from lost ones", "error", err)
 	} else {

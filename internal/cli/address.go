@@ -32,6 +32,9 @@ func serveLock(data string) *flock.Flock { return flock.New(filepath.Join(data, 
 
 // announce claims the data directory, and leaves this gateway's address in it.
 func announce(ctx context.Context, data string, a address) (withdraw func(), err error) {
+	if err := os.MkdirAll(data, 0o700); err != nil {
+		return nil, err
+	}
 	lock := serveLock(data)
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the one before may be on its way out
 	defer cancel()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +24,9 @@ const (
 )
 
 type serveFlags struct {
-	config, listen, data, publicURL string
-	noAuth                          bool
+	config, listen, data, database, publicURL string
+	noAuth                                    bool
+	drainDelay                                time.Duration
 }
 
 func serveCommand() *cobra.Command {
@@ -38,6 +40,8 @@ func serveCommand() *cobra.Command {
 	configFlag(cmd, &f.config)
 	addressFlags(cmd, &f.listen, &f.publicURL)
 	dataFlag(cmd, &f.data)
+	cmd.Flags().StringVar(&f.database, "database", "", "`URL` of the PostgreSQL that replicas share, instead of SQLite in --data")
+	cmd.Flags().DurationVar(&f.drainDelay, "drain-delay", 0, "how long to go on serving after SIGTERM, for a load balancer to notice /readyz")
 	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "let clients use /mcp without a key (loopback only)")
 	return cmd
 }
@@ -130,7 +134,7 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 
 	gw, cfg, err := app.Open(cmd.Context(), app.Options{
 		Config: config.Source{Path: f.config, Self: urls}, ConfigOptional: !cmd.Flags().Changed("config"),
-		NoAuth: f.noAuth, Data: f.data, Log: newLog(cmd),
+		NoAuth: f.noAuth, Data: f.data, Database: f.database, DrainDelay: f.drainDelay, Log: newLog(cmd),
 	})
 	if err != nil {
 		return err

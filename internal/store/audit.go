@@ -66,6 +66,9 @@ const appendJournal = `INSERT INTO audit_journal (last_id, body) VALUES ((SELECT
 
 // Append commits a journal row that owns the next ids IDs, and returns the last of them.
 func (a *Audit) Append(ctx context.Context, ids int, body []byte) (int64, error) {
+	if a.store.Shared() {
+		return one[int64](ctx, a.store.db, `SELECT append_audit($1, $2)`, ids, body)
+	}
 	result, err := a.writer.exec(ctx, appendJournal, ids, body)
 	if err != nil {
 		return 0, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,12 +13,16 @@ import (
 // Writers tells which of the processes that write audit records are alive. Each
 // locks a file, which the system unlocks however the process ends.
 type Writers struct {
-	dir string
-	own *flock.Flock
+	dir    string
+	own    *flock.Flock
+	shared *Store // whose connections say it instead, or nil
 }
 
 // JoinWriters makes name a live writer until Leave, and forgets the dead ones.
 func (s *Store) JoinWriters(name string) (*Writers, error) {
+	if s.Shared() {
+		return &Writers{shared: s}, nil
+	}
 	w := &Writers{dir: filepath.Join(s.dir, "writers")}
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return nil, err
@@ -40,6 +45,14 @@ func (s *Store) JoinWriters(name string) (*Writers, error) {
 // Alive says of each writer whether it is alive. One that is absent is not.
 func (w *Writers) Alive() map[string]bool {
 	alive := map[string]bool{}
+	if w.shared != nil {
+		lives, _ := w.shared.Replicas(context.Background())
+		for name := range lives {
+			alive[name] = true
+		}
+		alive[w.shared.Name] = true
+		return alive
+	}
 	files, _ := os.ReadDir(w.dir)
 	for _, file := range files {
 		probe := flock.New(filepath.Join(w.dir, file.Name()), flock.SetFlag(os.O_RDONLY))
@@ -52,6 +65,9 @@ func (w *Writers) Alive() map[string]bool {
 
 // Leave ends this writer's life.
 func (w *Writers) Leave() error {
+	if w.shared != nil {
+		return nil
+	}
 	defer os.Remove(w.own.Path())
 	return w.own.Close()
 }

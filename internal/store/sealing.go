@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
@@ -26,7 +27,13 @@ var checkBinding = []byte("secret key check")
 // It runs before any migration, so that a refusal changes nothing.
 func (s *Store) openVault(ctx context.Context) error {
 	var sealed string
-	_, err := one[string](ctx, s.readers, `SELECT name FROM sqlite_schema WHERE name = 'secret_key_check'`)
+	exists := `SELECT name FROM sqlite_schema WHERE name = 'secret_key_check'`
+	if s.Shared() {
+		if exists = `SELECT 'it does' WHERE to_regclass('secret_key_check') IS NOT NULL`; os.Getenv(vault.KeyVariable) == "" {
+			return fmt.Errorf("PostgreSQL needs the secret key in %s, the same for every replica; `openssl rand -base64 32` makes one", vault.KeyVariable)
+		}
+	}
+	_, err := one[string](ctx, s.readers, exists)
 	if err == nil {
 		sealed, err = one[string](ctx, s.readers, `SELECT sealed FROM secret_key_check`)
 	}

@@ -1,9 +1,10 @@
-// Package store keeps the gateway's state in SQLite, and holds all of its SQL.
+// Package store keeps the gateway's state in SQLite or PostgreSQL, and holds all of its SQL.
 // Several processes may share one store.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
@@ -15,6 +16,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
@@ -22,7 +25,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
 
 // ErrNotFound means that no row matched.
@@ -32,16 +35,21 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	// Vault holds the secret key that goes with the database.
 	Vault *vault.Vault
+	// Name tells this process from the others that use the store.
+	Name string
 
-	db      *sql.DB // one connection, for writing
-	readers *sql.DB
-	dir     string
+	db       *sql.DB // one connection, for writing
+	readers  *sql.DB
+	dir      string          // of SQLite
+	postgres *pgx.ConnConfig // or nil
 
 	turn    sync.Mutex // of WriteInTurn
 	copying sync.Mutex // so that backups take only one of the readers
 }
 
-// Open opens the store in dir, creating or upgrading it as needed.
+func newName() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Open opens the SQLite store in dir, creating or upgrading it as needed.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, "gateway.db"))
 	if err != nil {
@@ -79,22 +87,31 @@ func open(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(err, readers.Close())
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db: db, readers: readers, dir: filepath.Dir(path)}
-	for _, step := range []func(context.Context) error{s.openVault, s.migrate, s.bindVault} {
-		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
+	s := &Store{Name: newName(), db: db, readers: readers, dir: filepath.Dir(path)}
+	if err := s.prepare(ctx, goose.DialectSQLite3, "sqlite"); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	s.removeLostBackups()
 	return s, nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
+// prepare needs a lock that keeps other processes from doing the same.
+func (s *Store) prepare(ctx context.Context, dialect goose.Dialect, dir string) error {
+	if err := s.openVault(ctx); err != nil {
+		return err
+	}
+	if err := s.migrate(ctx, dialect, dir); err != nil {
+		return err
+	}
+	return s.bindVault(ctx)
+}
+
+func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, dir string) error {
+	files, err := fs.Sub(migrations, "migrations/"+dir)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
+	provider, err := goose.NewProvider(dialect, s.db, files)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,11 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
+	if s.Shared() {
+		if _, err := tx.ExecContext(ctx, writeLock); err != nil {
+			return err
+		}
+	}
 	if err := change(&Tx{ctx, tx, s}); err != nil {
 		return err
 	}

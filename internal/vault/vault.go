@@ -75,9 +75,18 @@ func generateKey(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// Seal encrypts data as URL-safe text that opens only with the same binding.
+// SealBytes encrypts data so that it opens only with the same binding.
+func (v *Vault) SealBytes(data, binding []byte) []byte { return v.aead.Seal(nil, nil, data, binding) }
+
+// UnsealBytes returns what was sealed, and false if the bytes or the binding differ.
+func (v *Vault) UnsealBytes(sealed, binding []byte) ([]byte, bool) {
+	data, err := v.aead.Open(nil, nil, sealed, binding)
+	return data, err == nil
+}
+
+// Seal is SealBytes, as URL-safe text.
 func (v *Vault) Seal(data, binding []byte) string {
-	return base64.RawURLEncoding.EncodeToString(v.aead.Seal(nil, nil, data, binding))
+	return base64.RawURLEncoding.EncodeToString(v.SealBytes(data, binding))
 }
 
 // Unseal returns what was sealed, and false if the text or the binding differs.
@@ -87,6 +96,5 @@ func (v *Vault) Unseal(sealed string, binding []byte) ([]byte, bool) {
 	if err != nil || len(sealed) != base64.RawURLEncoding.EncodedLen(len(raw)) {
 		return nil, false
 	}
-	data, err := v.aead.Open(nil, nil, raw, binding)
-	return data, err == nil
+	return v.UnsealBytes(raw, binding)
 }

@@ -1,0 +1,124 @@
+-- +goose Up
+
+-- The tables of SQLite's version 4, whose migrations describe them. From here on
+-- the two are numbered alike. Names sort by their bytes, as they do there.
+
+CREATE TABLE documents (
+    workspace TEXT COLLATE "C" NOT NULL,
+    kind      TEXT COLLATE "C" NOT NULL,
+    name      TEXT COLLATE "C" NOT NULL,
+    version   BIGINT NOT NULL UNIQUE,
+    body      TEXT,
+    PRIMARY KEY (workspace, kind, name)
+);
+
+CREATE TABLE secret_key_check (sealed TEXT NOT NULL);
+
+CREATE TABLE server_memory (
+    fingerprint TEXT PRIMARY KEY,
+    memory      TEXT NOT NULL,
+    workspace   TEXT NOT NULL,
+    server      TEXT NOT NULL
+);
+
+CREATE TABLE sessions (
+    id_hash BYTEA PRIMARY KEY,
+    caller  TEXT NOT NULL,
+    state   TEXT NOT NULL,
+    seen_at BIGINT NOT NULL
+);
+CREATE INDEX sessions_by_caller ON sessions (caller, seen_at);
+
+CREATE TABLE pins (
+    workspace TEXT COLLATE "C" NOT NULL,
+    server    TEXT COLLATE "C" NOT NULL,
+    address   TEXT COLLATE "C" NOT NULL,
+    waiting   BIGINT NOT NULL,
+    body      TEXT NOT NULL,
+    PRIMARY KEY (workspace, server, address)
+);
+CREATE INDEX pins_waiting ON pins (workspace, server, address) WHERE waiting > 0;
+
+CREATE TABLE approvals (
+    id         TEXT COLLATE "C" PRIMARY KEY,
+    workspace  TEXT NOT NULL,
+    key_id     TEXT NOT NULL,
+    digest     BYTEA NOT NULL UNIQUE,
+    expires_at BIGINT NOT NULL,
+    decided    INTEGER NOT NULL DEFAULT 0,
+    body       TEXT NOT NULL
+);
+CREATE INDEX approvals_by_key ON approvals (workspace, key_id);
+CREATE INDEX approvals_by_expiry ON approvals (expires_at);
+
+CREATE TABLE secrets (
+    workspace  TEXT NOT NULL,
+    server     TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    expires_at BIGINT,
+    body       TEXT NOT NULL,
+    PRIMARY KEY (workspace, server, kind, name)
+);
+CREATE INDEX secrets_by_expiry ON secrets (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE audit_journal (
+    last_id BIGINT PRIMARY KEY,
+    body    BYTEA NOT NULL
+);
+INSERT INTO audit_journal (last_id, body) VALUES (0, '');
+
+CREATE TABLE audit_blocks (
+    workspace TEXT COLLATE "C" NOT NULL,
+    first_id  BIGINT NOT NULL,
+    last_id   BIGINT NOT NULL,
+    earliest  BIGINT NOT NULL,
+    latest    BIGINT NOT NULL,
+    body      BYTEA NOT NULL,
+    PRIMARY KEY (workspace, last_id)
+);
+CREATE INDEX audit_blocks_by_earliest ON audit_blocks (workspace, earliest, last_id);
+CREATE INDEX audit_blocks_by_latest ON audit_blocks (workspace, latest, first_id);
+
+CREATE TABLE audit_postings (
+    workspace TEXT COLLATE "C" NOT NULL,
+    term      TEXT COLLATE "C" NOT NULL,
+    chunk     BIGINT NOT NULL,
+    bitmap    BYTEA NOT NULL,
+    PRIMARY KEY (workspace, term, chunk)
+);
+
+-- Appends under the writers' lock, in one round trip.
+-- +goose StatementBegin
+CREATE FUNCTION append_audit(ids BIGINT, entries BYTEA) RETURNS BIGINT LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock('documents'::regclass::oid::bigint);
+    INSERT INTO audit_journal (last_id, body) SELECT max(last_id) + ids, entries FROM audit_journal RETURNING last_id;
+$$;
+-- +goose StatementEnd
+
+-- The rest is what replicas tell each other, and none of it outlives them.
+
+-- Which replica holds a session, or a caller's processes. The name is a hash.
+CREATE TABLE homes (
+    name    BYTEA PRIMARY KEY,
+    replica TEXT NOT NULL
+);
+
+-- Sealed letters, each deleted as it is read. Being unlogged, one that was read
+-- cannot come back after a crash, and be acted on twice.
+CREATE UNLOGGED TABLE letters (
+    id        BIGINT GENERATED ALWAYS AS IDENTITY,
+    recipient TEXT NOT NULL,
+    label     TEXT NOT NULL,
+    sent_at   TIMESTAMPTZ NOT NULL DEFAULT now(),
+    body      BYTEA NOT NULL
+);
+ALTER TABLE letters ALTER body SET STORAGE EXTERNAL; -- it would not compress
+CREATE INDEX letters_by_recipient ON letters (recipient);
+
+-- A rate limit's bucket is full again at the time `due`, in Unix seconds.
+CREATE UNLOGGED TABLE rates (
+    name    BYTEA PRIMARY KEY,
+    due     NUMERIC NOT NULL,
+    granted BIGINT NOT NULL -- at the last draw
+);

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A Presence is a replica's place among the others. It lasts as long as its two
+// connections, one for reading letters and one for posting them, each of which
+// serves one goroutine. After any error it must be closed.
+type Presence struct {
+	// Life is different each time that a replica attends.
+	Life int64
+
+	name    string
+	in, out *pgx.Conn
+}
+
+// A Letter is for one replica. A label that is not "" lets it be recalled.
+type Letter struct {
+	To, Label string
+	Body      []byte
+}
+
+const presentReplicas = `SELECT split_part(application_name, ' ', 2) AS name, pid FROM pg_stat_activity
+	WHERE datname = current_database() AND application_name LIKE '` + application + `% present'`
+
+// Attend makes this replica known to the others. The store must be Shared.
+func (s *Store) Attend(ctx context.Context) (p *Presence, err error) {
+	p = &Presence{name: s.Name}
+	if p.out, err = pgx.ConnectConfig(ctx, s.postgres); err != nil {
+		return nil, err
+	}
+	if p.in, err = pgx.ConnectConfig(ctx, s.postgres); err != nil {
+		return nil, errors.Join(err, p.out.Close(ctx))
+	}
+	// A life that PostgreSQL has not yet seen end must not be taken for this one.
+	// The keepalives end it within ten seconds of the machine's vanishing.
+	_, err = p.in.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM (`+presentReplicas+`) AS present WHERE name = '`+s.Name+`';
+		SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 10000;
+		LISTEN "`+s.Name+`"; SET application_name = '`+application+s.Name+` present'`)
+	if err == nil {
+		err = p.in.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&p.Life)
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close ends the presence.
+func (p *Presence) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, _ = p.in.Close(ctx), p.out.Close(ctx) // each closes its socket whatever happens
+}
+
+// Replicas returns the Life of each that is present, by name.
+func (s *Store) Replicas(ctx context.Context) (map[string]int64, error) {
+	lives := map[string]int64{}
+	_, err := all(ctx, s.readers, func(rows *sql.Rows) (name string, err error) {
+		var life int64
+		err = rows.Scan(&name, &life)
+		lives[name] = life
+		return name, err
+	}, presentReplicas)
+	return lives, err
+}
+
+// Await returns when a letter may have come, or after a time.
+func (p *Presence) Await(ctx context.Context, most time.Duration) error {
+	limited, cancel := context.WithTimeout(ctx, most)
+	defer cancel()
+	if _, err := p.in.WaitForNotification(limited); err != nil {
+		if pgconn.Timeout(err) && ctx.Err() == nil {
+			return nil
+		}
+		return err
+	}
+	for cancel(); ; { // those that have come already need no turn of their own
+		if n, _ := p.in.WaitForNotification(limited); n == nil {
+			return nil
+		}
+	}
+}
+
+// Take returns the letters that have come, in order, and deletes them.
+func (p *Presence) Take(ctx context.Context) ([][]byte, error) {
+	rows, _ := p.in.Query(ctx, `WITH taken AS (DELETE FROM letters WHERE recipient = $1 RETURNING id, body)
+		SELECT body FROM taken ORDER BY id`, p.name) // its error is that of the rows
+	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
+}
+
+// Post sends letters, in order.
+func (p *Presence) Post(ctx context.Context, letters []Letter) error {
+	var to, labels []string
+	var bodies [][]byte
+	for _, l := range letters {
+		to, labels, bodies = append(to, l.To), append(labels, l.Label), append(bodies, l.Body)
+	}
+	_, err := p.out.Exec(ctx, `WITH posted AS (
+		INSERT INTO letters (recipient, label, body) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[]) RETURNING recipient)
+		SELECT pg_notify(recipient, '') FROM posted GROUP BY recipient`, to, labels, bodies)
+	return err
+}
+
+// Recall takes a letter back, and reports whether it did, which proves that it was never read.
+func (s *Store) Recall(ctx context.Context, to, label string) bool {
+	_, err := one[int64](ctx, s.readers, `DELETE FROM letters WHERE recipient = $1 AND label = $2 RETURNING id`, to, label)
+	return err == nil
+}
