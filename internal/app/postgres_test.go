@@ -10,7 +10,7 @@ import (
 
 func TestAGatewayOnPostgreSQLKeepsItsKeysAcrossARestart(t *testing.T) {
 	t.Setenv(vault.KeyVariable, pgtest.SecretKey)
-	g := gatewaytest.Start(t, "", "--database", pgtest.Start(t).Database())
+	g := gatewaytest.Start(t, gatewaytest.Servers{}.YAML(), "--database", pgtest.Start(t).Database())
 	key := g.NewKey()
 	g.Restart()
 	if !g.User(gatewaytest.Client{Key: key}).Sees("gateway_status") {
