@@ -24,6 +24,7 @@ var revisions = []string{legacy, modern}
 var programs string
 
 func TestMain(m *testing.M) {
+	os.Setenv("MCP_GATEWAY_PRINT_KEYS", "true") // the tests read them from a pipe
 	var err error
 	if programs, err = os.MkdirTemp("", "mcp-gateway-e2e"); err != nil {
 		log.Fatal(err)

@@ -39,6 +39,8 @@ type Options struct {
 	// LoginCommand is as in gateway.Logins, for a gateway that has no URL.
 	LoginCommand func(server string) string
 
+	Edge Edge
+
 	Data string
 	// Database, unless "", is the URL of the PostgreSQL that holds the store instead of Data.
 	Database string

@@ -31,8 +31,10 @@ func (a *App) handler(open context.Context) http.Handler {
 		mux.Handle(path, mcp)
 	}
 	rest := api.Handler(open, a.Admin, a.opts.Log)
+	unmask := a.opts.Edge.Proxies.unmasker(a.opts.Log)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		unmask(r)
 		switch path := r.URL.Path; {
 		// These two reveal nothing, and a prober may use any Host.
 		case path == "/healthz":

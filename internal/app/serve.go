@@ -28,7 +28,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	listener = endpoint.Tune(server, listener)
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- a.serveOn(server, listener) }()
 	select {
 	case err := <-failed:
 		return err

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"strconv"
@@ -16,6 +14,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 const (
@@ -25,7 +24,9 @@ const (
 
 type serveFlags struct {
 	config, listen, data, database, publicURL string
-	noAuth                                    bool
+	noAuth, printKeys                         bool
+	edge                                      edgeFlags
+	log                                       logFlags
 	drainDelay                                time.Duration
 }
 
@@ -35,7 +36,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve the configured servers over HTTP",
 		Args:  noFileArgument,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return serve(cmd, f) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.log.report(cmd, serve(cmd, f)) },
 	}
 	configFlag(cmd, &f.config)
 	addressFlags(cmd, &f.listen, &f.publicURL)
@@ -43,6 +44,9 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.database, "database", "", "`URL` of the PostgreSQL that replicas share, instead of SQLite in --data")
 	cmd.Flags().DurationVar(&f.drainDelay, "drain-delay", 0, "how long to go on serving after SIGTERM, for a load balancer to notice /readyz")
 	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "let clients use /mcp without a key (loopback only)")
+	cmd.Flags().BoolVar(&f.printKeys, "print-keys", false, "print a first run's keys even if the output is no terminal, and so may be a log")
+	f.edge.register(cmd)
+	f.log.register(cmd)
 	return cmd
 }
 
@@ -62,40 +66,44 @@ func addressFlags(cmd *cobra.Command, listen, publicURL *string) {
 	cmd.Flags().StringVar(publicURL, "public-url", "", "`URL` by which clients reach the gateway, if not that address")
 }
 
-// splitListen reads --listen. A port alone is on loopback.
-func splitListen(address string) (host, port string, err error) {
+// splitListen reads the address in a flag. A port alone is on loopback.
+func splitListen(flag, address string) (host, port string, err error) {
 	if _, err := strconv.Atoi(address); err == nil {
 		return "127.0.0.1", address, nil
 	}
 	if host, port, err = net.SplitHostPort(address); err != nil {
-		return "", "", usagef("--listen must be like %s: %w", defaultListen, err)
+		return "", "", usagef("%s must be like %s: %w", flag, defaultListen, err)
 	}
 	return host, port, nil
 }
 
 // listen opens the listener. If keyless names what asks for no key there, it must be on loopback.
 func listen(address, keyless string) (net.Listener, error) {
-	host, port, err := splitListen(address)
+	return listenFor("--listen", address, keyless)
+}
+
+func listenFor(flag, address, keyless string) (net.Listener, error) {
+	host, port, err := splitListen(flag, address)
 	if err != nil {
 		return nil, err
 	}
 	resolved, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(host, port))
 	if err != nil {
-		return nil, usagef("--listen: %w", err)
+		return nil, usagef("%s: %w", flag, err)
 	}
 	if keyless != "" && !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("%s needs a loopback address, and %s is open to the network", keyless, address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
 	return listener, nil
 }
 
 // ownURLs returns the gateway's base URLs: the local one, then any public one.
 func ownURLs(address, publicURL string) ([]string, error) {
-	host, port, err := splitListen(address)
+	host, port, err := splitListen("--listen", address)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +121,15 @@ func ownURLs(address, publicURL string) ([]string, error) {
 	return append(urls, u.Scheme+"://"+u.Host+strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/mcp")), nil
 }
 
-func newLog(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-}
-
 func serve(cmd *cobra.Command, f serveFlags) error {
 	keyless := ""
 	if f.noAuth {
 		keyless = "--no-auth"
+	}
+	log := f.log.open(cmd)
+	edge, err := f.edge.read(log)
+	if err != nil {
+		return err
 	}
 	listener, err := listen(f.listen, keyless)
 	if err != nil {
@@ -131,16 +140,31 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	if err != nil {
 		return err
 	}
+	direct := urls[0]
+	if edge.Certificate != nil {
+		if edge.Plain, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return err
+		}
+		defer edge.Plain.Close()
+		direct, urls = "http://"+edge.Plain.Addr().String(), secured(urls, edge.Certificate)
+	}
+	if f.edge.metrics != "" {
+		if edge.Metrics, err = listenFor("--metrics-listen", f.edge.metrics, ""); err != nil {
+			return err
+		}
+		defer edge.Metrics.Close()
+		log.Info("metrics are served", "address", edge.Metrics.Addr().String())
+	}
 
 	gw, cfg, err := app.Open(cmd.Context(), app.Options{
 		Config: config.Source{Path: f.config, Self: urls}, ConfigOptional: !cmd.Flags().Changed("config"),
-		NoAuth: f.noAuth, Data: f.data, Database: f.database, DrainDelay: f.drainDelay, Log: newLog(cmd),
+		NoAuth: f.noAuth, Data: f.data, Database: f.database, DrainDelay: f.drainDelay, Edge: edge, Log: log,
 	})
 	if err != nil {
 		return err
 	}
 	defer gw.Close()
-	local := localAddress(urls[0], &gw.Registry.Keys)
+	local := localAddress(direct, &gw.Registry.Keys)
 	local.Public, local.Open = urls[len(urls)-1], f.noAuth
 	withdraw, err := announce(cmd.Context(), f.data, local)
 	if err != nil {
@@ -154,13 +178,12 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		gw.Registry.Keys.Accept(adminKey, identity.Builtin("environment", identity.Admin))
 	}
 
-	printf(cmd, "mcp-gateway serves %s at %s/mcp\n", plural(len(cfg.Servers), "server"), local.Public)
-	if len(cfg.Servers) == 0 && len(cfg.Skipped) > 0 {
-		printf(cmd, "\n%s names only the gateway itself. If its servers were imported, leave --config out.\n", f.config)
-	} else if len(cfg.Servers) == 0 {
-		printf(cmd, "\nAdd servers in the console or to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
-	}
-	if err := welcome(cmd, gw, local, adminKey); err != nil {
+	if f.log.format == "json" && !f.printKeys {
+		log.Info("serving", "url", local.Public+"/mcp", "servers", len(cfg.Servers), "version", version.String())
+		if !f.noAuth && !gw.Registry.Keys.EverIssued(identity.DefaultWorkspace) {
+			log.Info(noKeysYet)
+		}
+	} else if err := welcome(cmd, f, cfg, gw, local, adminKey); err != nil {
 		return err
 	}
 	if err := gw.Start(cmd.Context(), cfg); err != nil {

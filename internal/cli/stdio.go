@@ -13,6 +13,7 @@ import (
 
 func stdioCommand() *cobra.Command {
 	var path, data string
+	var log logFlags
 	cmd := &cobra.Command{
 		Use:   "stdio",
 		Short: "Serve the configured servers on standard input and output",
@@ -23,7 +24,7 @@ func stdioCommand() *cobra.Command {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			gw, cfg, err := app.Open(cmd.Context(), app.Options{
 				Config: config.Source{Path: path}, ConfigOptional: !cmd.Flags().Changed("config"),
-				Local: true, Data: data, Log: newLog(cmd), LoginCommand: stdioLogin(path, data),
+				Local: true, Data: data, Log: log.open(cmd), LoginCommand: stdioLogin(path, data),
 			})
 			if err != nil {
 				return err
@@ -37,5 +38,6 @@ func stdioCommand() *cobra.Command {
 	}
 	configFlag(cmd, &path)
 	dataFlag(cmd, &data)
+	log.register(cmd)
 	return cmd
 }

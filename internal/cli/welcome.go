@@ -2,24 +2,53 @@ package cli
 
 import (
 	"cmp"
+	"io"
+	"os"
 
+	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
+	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/snippet"
 )
 
-// welcome issues and prints the keys that a first run needs, and the way into the
-// console. The administrator's key is the environment's, or "".
-func welcome(cmd *cobra.Command, gw *app.App, local address, adminKey string) error {
+const noKeysYet = "No key is printed where it could end up in a log. `mcp-gateway keys create NAME` makes a client's, and with --gateway an administrator's."
+
+// isLogged reports whether output goes to a pipe or a file, as in a container or a service.
+func isLogged(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && !isatty.IsTerminal(file.Fd()) && !isatty.IsCygwinTerminal(file.Fd())
+}
+
+// welcome says where the gateway is, and how to get in. The administrator's key is
+// the environment's, or "".
+func welcome(cmd *cobra.Command, f serveFlags, cfg *config.Config, gw *app.App, local address, adminKey string) error {
+	printf(cmd, "mcp-gateway serves %s at %s/mcp\n", plural(len(cfg.Servers), "server"), local.Public)
+	if len(cfg.Servers) == 0 && len(cfg.Skipped) > 0 {
+		printf(cmd, "\n%s names only the gateway itself. If its servers were imported, leave --config out.\n", f.config)
+	} else if len(cfg.Servers) == 0 {
+		printf(cmd, "\nAdd servers in the console or to %s, or copy a client's with `mcp-gateway import FILE`. No restart is needed.\n", cmp.Or(f.config, "a file given as --config"))
+	}
+	if local.Open {
+		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n\n", snippet.Generic(local.Public+"/mcp", ""))
+	}
+	if f.printKeys || !isLogged(cmd.OutOrStdout()) {
+		return printKeys(cmd, gw, local, adminKey)
+	}
+	printf(cmd, "%s\nThe console is at %s/\n", noKeysYet, local.Public)
+	return nil
+}
+
+// printKeys issues and prints the keys that a first run needs, and the way into the console.
+func printKeys(cmd *cobra.Command, gw *app.App, local address, adminKey string) error {
 	ctx, endpoint := cmd.Context(), local.Public+"/mcp"
 	invite := func(key string) {
 		printf(cmd, "Open the console (this link works once, within an hour): %s\n\n", gw.FirstLink(key))
 	}
 	if local.Open {
-		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n\n", snippet.Generic(endpoint, ""))
 		invite(cmp.Or(adminKey, local.Key))
 		return nil
 	}

@@ -92,7 +92,7 @@ func TestOnlyAnUnusedRegistrationExpiresInADay(t *testing.T) {
 
 func TestAFloodOfRegistrationsShutsOutOnlyItsSenders(t *testing.T) {
 	t.Parallel()
-	g := start(t, "")
+	g := start(t, "", "--trusted-proxies", "127.0.0.1,10.0.0.0/8")
 	from := func(hops string) answer { return g.register(plainClient, "X-Forwarded-For", hops) }
 	flood := func(hops string) (admitted int) {
 		for admitted < 200 && from(fmt.Sprintf(hops, admitted)).status == http.StatusCreated {

@@ -244,7 +244,7 @@ func TestAProvidersOtherHostsFollowTheEgressRules(t *testing.T) {
 func TestAStrangerCannotMakeTheGatewayHammerItsProvider(t *testing.T) {
 	t.Parallel()
 	i := newIssuer(t)
-	g := start(t, i.config("", "{group: staff}"))
+	g := start(t, i.config("", "{group: staff}"), "--trusted-proxies", "127.0.0.1")
 	away := g.do("POST", g.authorizePath(nil), "do=allow", "Sec-Fetch-Site", "same-origin")
 	to, err := url.Parse(away.header.Get("Location"))
 	must(t, err)

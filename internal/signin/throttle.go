@@ -3,8 +3,6 @@ package signin
 import (
 	"net/http"
 	"net/netip"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -62,18 +60,10 @@ func (t *throttle) take(r *http.Request, count bool) error {
 	return nil
 }
 
-// networkOf returns whose a request is. A private address may be the operator's
-// proxy, behind which everyone would be one, so it is believed about who came before.
+// networkOf returns whose a request is.
 func networkOf(r *http.Request) netip.Prefix {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	addr := peer.Addr().Unmap()
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		before, err := netip.ParseAddr(strings.TrimSpace(hop))
-		if err != nil || !addr.IsLoopback() && !addr.IsPrivate() {
-			break
-		}
-		addr = before.Unmap()
-	}
 	network, _ := addr.Prefix(min(addr.BitLen(), 48)) // what one IPv6 site gets
 	return network
 }
