@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -29,10 +30,13 @@ type call struct {
 
 	mu        sync.Mutex
 	inbox     []incoming
-	backlog   int // bytes in the inbox
+	backlog   int        // bytes of notifications in the inbox, or being delivered
+	tab       budget.Tab // pays for those and the response
+	deadline  time.Time  // past which progress buys no time; zero until there is some
 	timer     *time.Timer
 	questions int // the timer stands still while a question is open
 	answered  bool
+	failed    bool // an error is in the inbox
 	streaming bool // a goroutine reads its response stream
 	finished  bool // the caller has gone
 }
@@ -50,13 +54,15 @@ const (
 	maxBacklog = 16 << 20
 	// lingerTimeout is how long a stream may stay open after its response.
 	lingerTimeout = time.Second
+	// maxStretch is how many timeouts a call may last by reporting progress.
+	maxStretch = 100
 )
 
 // roundTrip sends a request on this link and waits for its response.
 func (l *link) roundTrip(ctx context.Context, req *Request) (*Reply, error) {
 	conn := l.conn
 	c := &call{link: l, req: req, id: conn.lastID.Add(1), modern: l.protocol.Modern(), wake: make(chan struct{}, 1)}
-	c.token = cmp.Or(req.token, c.id)
+	c.token, c.tab = cmp.Or(req.token, c.id), conn.opts.Memory.Open()
 	if conn.confidential {
 		c.ctx.Init(egress.Confidential(ctx)) // beneath the scope, so that egress can see that it is one
 	} else {
@@ -132,6 +138,11 @@ func (c *call) isHandshake() bool {
 
 func (c *call) expire() {
 	f := timeout("no answer or progress for %v", c.link.conn.opts.CallTimeout)
+	c.mu.Lock()
+	if c.overdue() {
+		f = timeout("progress but no answer for %v", maxStretch*c.link.conn.opts.CallTimeout)
+	}
+	c.mu.Unlock()
 	f.Remedy = "If it needs longer, raise its timeout."
 	c.ctx.Cancel(f)
 }
@@ -161,7 +172,7 @@ func (c *call) wait() (*Reply, error) {
 		cancelled := c.ctx.Err() != nil // read first: what came before it still counts
 		c.mu.Lock()
 		inbox := c.inbox
-		c.inbox, c.backlog = nil, 0
+		c.inbox = nil
 		c.mu.Unlock()
 		for _, in := range inbox {
 			switch {
@@ -174,7 +185,7 @@ func (c *call) wait() (*Reply, error) {
 				return &Reply{Result: in.Result, buf: in.buf}, nil
 			default:
 				c.notify(in.Method, in.Params)
-				in.buf.Release()
+				c.delivered(in)
 			}
 		}
 		if cancelled {
@@ -186,6 +197,16 @@ func (c *call) wait() (*Reply, error) {
 		case <-c.ctx.Done():
 		}
 	}
+}
+
+// delivered frees a notification.
+func (c *call) delivered(in incoming) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.backlog -= cap(in.buf.B); !c.answered {
+		c.tab.Force(budget.Message(c.backlog))
+	}
+	in.buf.Release()
 }
 
 func (c *call) notify(method string, params Object) {
@@ -217,17 +238,23 @@ func (c *call) withdraw() {
 func (c *call) put(in incoming) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.answered || c.ctx.Err() != nil || in.Method != "" && c.backlog > maxBacklog {
-		in.buf.Release()
-		return
-	}
-	if in.Method == "" {
-		c.answered = in.err == nil
-	} else {
-		c.backlog += cap(in.buf.B)
+	size := 0
+	if in.buf != nil {
+		size = cap(in.buf.B)
 	}
 	if in.Method == "notifications/progress" {
-		c.restartTimer()
+		c.progressed()
+	}
+	switch {
+	case c.answered, c.failed && in.err != nil, c.ctx.Err() != nil,
+		in.Method != "" && (c.backlog > maxBacklog || c.tab.Set(budget.Message(c.backlog+size)) != nil):
+		in.buf.Release()
+		return
+	case in.Method == "":
+		c.answered, c.failed = in.err == nil, in.err != nil
+		c.tab.Force(budget.Message(c.backlog + size))
+	default:
+		c.backlog += size
 	}
 	c.inbox = append(c.inbox, in)
 	select {
@@ -241,6 +268,19 @@ func (c *call) isAnswered() bool {
 	defer c.mu.Unlock()
 	return c.answered
 }
+
+// progressed needs c.mu.
+func (c *call) progressed() {
+	if c.deadline.IsZero() {
+		c.deadline = time.Now().Add(min(c.patience(), math.MaxInt64/maxStretch) * maxStretch)
+	}
+	if !c.overdue() {
+		c.restartTimer()
+	}
+}
+
+// overdue needs c.mu.
+func (c *call) overdue() bool { return !c.deadline.IsZero() && time.Until(c.deadline) < 0 }
 
 // restartTimer needs c.mu.
 func (c *call) restartTimer() {
@@ -288,6 +328,7 @@ func (c *call) stream(read func()) {
 func (c *call) finish() {
 	c.mu.Lock()
 	c.finished = true
+	c.tab.Close()
 	linger := c.streaming && c.answered
 	if linger {
 		c.timer.Reset(lingerTimeout)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -98,6 +99,11 @@ func unreadable(err error) error {
 		f := badResponse("%v", tooLarge)
 		f.Remedy = "Ask it for less at a time, or raise the limit."
 		return f
+	}
+	if errors.Is(err, budget.ErrFull) {
+		return &failure.Failure{
+			Reason: failure.RateLimited, Detail: "no memory was free for its answer", MayHaveRun: true, RetryAfter: time.Second, Err: err,
+		}
 	}
 	return err
 }

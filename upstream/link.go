@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,7 @@ type link struct {
 	used      atomic.Bool  // it has served a caller's request
 	questions sync.Map     // the ID of each open question, to its cancel function
 	asking    atomic.Int32 // how many those are
+	owed      atomic.Int32 // responses that have yet to leave, theirs included
 
 	levelMu sync.Mutex
 	level   atomic.Int32 // the log severity asked of a legacy server, plus one
@@ -64,6 +66,13 @@ func (c *Conn) newLink(kind Transport, open func(*link) (transport, error)) (*li
 }
 
 func (l *link) live() bool { return l != nil && l.ctx.Err() == nil }
+
+// reader returns a reader of the server's messages, within the connection's limits.
+func (l *link) reader(r io.Reader) *wire.Reader {
+	in := wire.NewReader(r, l.conn.opts.MaxMessageSize)
+	in.Charge(l.conn.opts.Memory)
+	return in
+}
 
 func (c *Conn) interrupted() {
 	if c.opts.Interrupted != nil {
@@ -101,13 +110,18 @@ const tellTimeout = 5 * time.Second
 
 // tell sends a notification or response in the background. A failure has
 // nobody to go to, and the next request will meet the same one.
-func (l *link) tell(m wire.Message) {
+func (l *link) tell(m wire.Message) { l.tellThen(m, func() {}) }
+
+// tellThen is tell, and calls done once the message has left or been given up.
+func (l *link) tellThen(m wire.Message, done func()) {
 	l.conn.mu.Lock()
 	defer l.conn.mu.Unlock()
 	if l.conn.closed {
+		done()
 		return
 	}
 	l.conn.telling.Go(func() {
+		defer done()
 		ctx, cancel := context.WithTimeout(l.ctx, tellTimeout)
 		defer cancel()
 		_ = l.transport.send(ctx, &m, nil)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -74,7 +75,8 @@ func (c *Conn) List(ctx context.Context, kind Kind) (*List, error) {
 }
 
 func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
-	list, size := &List{}, 0
+	list, size, tab := &List{}, 0, c.opts.Memory.Open()
+	defer tab.Close()
 	keys, cursors := map[string]bool{}, map[string]bool{}
 	for params := (Object{}); ; {
 		reply, err := c.exchange(ctx, &Request{Method: kind.Method, Params: params, housekeeping: true})
@@ -87,6 +89,9 @@ func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
 		items := reply.Result.Get(kind.Field)
 		if !wire.IsArray(items) && string(items) != "null" {
 			return nil, badResponse("its answer to %s has no %q array", kind.Method, kind.Field)
+		}
+		if err := tab.Set(budget.Message(size + len(items))); err != nil {
+			return nil, unreadable(err)
 		}
 		for item := range wire.Each(items) {
 			key := wire.Members(item).Text(kind.Key)

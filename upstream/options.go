@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/version"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -86,13 +87,24 @@ type Options struct {
 	ProbeTimeout time.Duration
 
 	// CallTimeout is how long a request may go without an answer or progress.
-	// The default is 10 minutes.
+	// The default is 10 minutes. Progress can stretch it a hundredfold.
 	CallTimeout time.Duration
 
 	// MaxMessageSize bounds one message from the server, and one whole list.
 	// The default is 64 MiB.
 	MaxMessageSize int
+
+	// Memory, unless nil, bounds all that is being read or waits to be delivered,
+	// on every connection that shares it. A message above 16 KiB that it has no
+	// room for fails its request as rate_limited.
+	Memory *Memory
 }
+
+// A Memory is a number of bytes that connections share.
+type Memory = budget.Account
+
+// NewMemory returns one of that size. A message counts twice its own.
+func NewMemory(bytes int) *Memory { return budget.NewAccount(bytes) }
 
 var defaultClient = (&egress.Guard{}).Client()
 

@@ -6,16 +6,37 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-// maxQuestions bounds the questions that a server may have open at once.
-const maxQuestions = 256
+const (
+	// maxQuestions bounds the questions that a server may have open at once.
+	maxQuestions = 256
+	// maxOwed bounds those together with the responses on their way. A server that
+	// asks faster than it listens gets no response past it, not even a refusal.
+	maxOwed = 2 * maxQuestions
+	// fewOwed are taken even if memory is short, so that calls under way can end.
+	fewOwed = 4
+	// questionCost is for the goroutine and the connection that a response takes.
+	questionCost = 32 << 10
+)
 
 // question answers a legacy server's request, in the background.
-func (l *link) question(m wire.Message, via *call) {
+func (l *link) question(m incoming, via *call) {
+	tab := l.conn.opts.Memory.Open()
+	price := questionCost + budget.Message(len(m.buf.B))
+	if owed := l.owed.Add(1); owed <= fewOwed {
+		tab.Force(price)
+	} else if owed > maxOwed || tab.Set(price) != nil {
+		l.owed.Add(-1)
+		return
+	}
 	respond := func(result Object, err error) {
-		l.tell(wire.Message{ID: m.ID, Result: result, Error: asError(err)})
+		l.tellThen(wire.Message{ID: m.ID, Result: result, Error: asError(err)}, func() {
+			tab.Close()
+			l.owed.Add(-1)
+		})
 	}
 	if m.Method == "ping" {
 		respond(nil, nil)
@@ -43,12 +64,15 @@ func (l *link) question(m wire.Message, via *call) {
 	left.Store(int32(len(calls)))
 	releases := make([]func(), len(calls))
 	for i, c := range calls {
-		releases[i] = c.hold()
-		c.ctx.AfterFunc(func() {
+		release, stop := c.hold(), c.ctx.AfterFunc(func() {
 			if left.Add(-1) == 0 {
 				cancel()
 			}
 		})
+		releases[i] = func() {
+			stop()
+			release()
+		}
 	}
 	go func() {
 		defer cancel()

@@ -35,7 +35,7 @@ func (l *link) receive(buf *wire.Buffer, via *call) error {
 		buf.Release()
 		return err
 	case m.IsRequest():
-		l.question(m, via)
+		l.question(in, via)
 	case m.IsResponse():
 		c := l.find(m.ID, via)
 		if m.ID == nil && m.Error != nil {

@@ -32,7 +32,7 @@ func openSSE(ctx context.Context, l *link) (*sse, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := wire.NewReader(resp.Body, l.conn.opts.MaxMessageSize)
+	in := l.reader(resp.Body)
 	if s.endpoint, err = s.readEndpoint(resp, in); err != nil {
 		resp.Body.Close()
 		return nil, cmp.Or(context.Cause(l.ctx), err) // over HTTP/2, a read does not report the cause

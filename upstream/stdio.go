@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -112,11 +113,11 @@ func (p *process) write() {
 }
 
 func (p *process) read() {
-	in := wire.NewReader(p.stdout, p.link.conn.opts.MaxMessageSize)
+	in := p.link.reader(p.stdout)
 	defer in.Release()
 	for {
 		buf, err := in.Line()
-		if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
+		if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge || errors.Is(err, budget.ErrFull) {
 			p.link.failCalls(unreadable(err)) // there is no telling whose it was
 		} else if err != nil {
 			p.link.end(p.farewell())

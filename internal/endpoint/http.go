@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -94,7 +95,7 @@ func (v *visit) post() {
 	if v.r.ContentLength < 0 || v.r.ContentLength > 64<<10 {
 		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
-	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()))
+	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()), new(budget.Tab))
 	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
 		v.refuseBody(http.StatusRequestEntityTooLarge, "%v", err)
 		return

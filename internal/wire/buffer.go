@@ -5,6 +5,8 @@ import (
 	"io"
 	"math/bits"
 	"sync"
+
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 )
 
 // DefaultMaxSize is the usual limit on one message, in bytes.
@@ -57,26 +59,37 @@ func (b *Buffer) Release() {
 	}
 }
 
-// grow makes room for n more bytes.
-func (b *Buffer) grow(n int) {
-	if cap(b.B)-len(b.B) < n {
-		other := NewBuffer(max(len(b.B)+n, 2*cap(b.B)))
-		b.B, other.B = append(other.B, b.B...), b.B
-		other.Release()
+// grow makes room for size bytes in all, if the tab can pay for them.
+func (b *Buffer) grow(size int, tab *budget.Tab) error {
+	if err := tab.Set(budget.Message(size)); err != nil {
+		return err
 	}
+	other := NewBuffer(size)
+	b.B, other.B = append(other.B, b.B...), b.B
+	other.Release()
+	return nil
 }
 
 // ReadAll reads r to its end, up to limit bytes. Length is the length that the
-// peer announced, or -1.
-func ReadAll(r io.Reader, length int64, limit int) (*Buffer, error) {
+// peer announced, or -1. It leaves the price of the message on the tab.
+func ReadAll(r io.Reader, length int64, limit int, tab *budget.Tab) (*Buffer, error) {
 	if length > int64(limit) {
 		return nil, &TooLargeError{limit}
 	}
 	// An announcement alone earns at most 1 MiB.
-	b := NewBuffer(int(min(length+1, 1<<20)))
-	for {
+	size := int(min(length+1, 1<<20))
+	if err := tab.Set(budget.Message(size)); err != nil {
+		return nil, err
+	}
+	for b := NewBuffer(size); ; {
 		if len(b.B) == cap(b.B) { // and each step, at most four times what has come
-			b.grow(max(1, min(int(length)+1, 4*len(b.B))-len(b.B)))
+			if size = 2 * len(b.B); length >= int64(len(b.B)) {
+				size = min(int(length)+1, 4*len(b.B))
+			}
+			if err := b.grow(min(size-1, limit)+1, tab); err != nil {
+				b.Release()
+				return nil, err
+			}
 		}
 		n, err := r.Read(b.B[len(b.B):cap(b.B)])
 		b.B = b.B[:len(b.B)+n]

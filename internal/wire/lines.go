@@ -7,12 +7,15 @@ import (
 	"io"
 	"math"
 	"sync"
+
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 )
 
 // A Reader splits a byte stream into lines or server-sent events.
 type Reader struct {
 	in    *bufio.Reader
 	limit int
+	tab   budget.Tab // pays for a message while it is read
 
 	started bool // a byte order mark can no longer come
 	afterCR bool // a line feed now would only complete a CRLF
@@ -28,8 +31,13 @@ func NewReader(r io.Reader, limit int) *Reader {
 	return &Reader{in: in, limit: min(limit, math.MaxInt/2)} // so that adding to it is safe
 }
 
+// Charge has an account pay for each message from now on. One that it cannot pay
+// for is treated as one that is too large, but the error is a budget.ErrFull.
+func (r *Reader) Charge(a *budget.Account) { r.tab = a.Open() }
+
 // Release gives the Reader's memory back. It may not be used afterwards.
 func (r *Reader) Release() {
+	r.tab.Close()
 	r.in.Reset(nil)
 	readers.Put(r.in)
 }
@@ -38,6 +46,7 @@ func (r *Reader) Release() {
 // limit with a *TooLargeError, and can then be called again.
 func (r *Reader) Line() (*Buffer, error) {
 	r.skipMark()
+	defer r.tab.Force(0)
 	b := NewBuffer(0)
 	err := r.appendLine(b, r.limit, false)
 	if err == nil || errors.Is(err, io.EOF) && len(b.B) > 0 {
@@ -65,7 +74,10 @@ func (r *Reader) StartsWithJSON() (bool, error) {
 }
 
 // Rest returns all that remains. Length is as for ReadAll.
-func (r *Reader) Rest(length int64) (*Buffer, error) { return ReadAll(r.in, length, r.limit) }
+func (r *Reader) Rest(length int64) (*Buffer, error) {
+	defer r.tab.Force(0)
+	return ReadAll(r.in, length, r.limit, &r.tab)
+}
 
 // skipMark drops a byte order mark at the start of the stream.
 func (r *Reader) skipMark() {
@@ -104,14 +116,20 @@ func (r *Reader) appendLine(b *Buffer, limit int, events bool) error {
 			text, _, r.afterCR = bytes.Cut(text, []byte("\r"))
 			ended = ended || r.afterCR
 		}
-		if len(b.B)+len(text) > limit {
-			if tooLarge = (&TooLargeError{r.limit}); events {
-				return tooLarge // the stream may never end, and can be closed instead
-			}
+		switch size := len(b.B) + len(text); {
+		case tooLarge != nil:
+		case size > limit:
+			tooLarge = &TooLargeError{r.limit}
+		case size > cap(b.B):
+			tooLarge = b.grow(min(max(size, 2*cap(b.B)), limit), &r.tab)
 		}
 		if tooLarge == nil {
-			b.grow(len(text))
 			b.B = append(b.B, text...)
+		} else if events {
+			return tooLarge // the stream may never end, and can be closed instead
+		} else if len(b.B) > 0 {
+			b.B = nil // the line may never end either
+			r.tab.Force(0)
 		}
 		if ended {
 			_, _ = r.in.Discard(len(text) + 1)

@@ -14,6 +14,9 @@ const (
 	EventSuffix = "\n\n"
 )
 
+// maxEventName bounds an event's type and its ID, which is kept, and has to fit a header.
+const maxEventName = 8 << 10
+
 // An Event is a server-sent event that has data.
 type Event struct {
 	Type string // "message" unless the server named another
@@ -37,6 +40,7 @@ func (r *Reader) Resumption() (lastID string, retry time.Duration) {
 // line, and this returns it if the stream ended cleanly and it holds whole JSON.
 func (r *Reader) Event() (Event, error) {
 	r.skipMark()
+	defer r.tab.Force(0)
 	data := NewBuffer(0)
 	kind, id := "", r.events.lastID
 	for {
@@ -56,10 +60,10 @@ func (r *Reader) Event() (Event, error) {
 			data.B = append(append(data.B, value...), '\n')
 		case "event":
 			if kind = "message"; string(value) != kind {
-				kind = string(value)
+				kind = string(value[:min(len(value), maxEventName)])
 			}
 		case "id":
-			if bytes.IndexByte(value, 0) < 0 {
+			if bytes.IndexByte(value, 0) < 0 && len(value) <= maxEventName {
 				id = string(value)
 			}
 		case "retry":

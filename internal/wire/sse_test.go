@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 )
 
 type readEvent struct {
@@ -115,9 +117,13 @@ func TestSizeLimits(t *testing.T) {
 			}
 			return events[0].data, nil
 		},
-		"line":      func(text string) (string, error) { return content(NewReader(chunks(text+"\n", 12), limit).Line()) },
-		"body":      func(text string) (string, error) { return content(ReadAll(chunks(text, 12), -1, limit)) },
-		"announced": func(text string) (string, error) { return content(ReadAll(chunks(text, 12), int64(len(text)), limit)) },
+		"line": func(text string) (string, error) { return content(NewReader(chunks(text+"\n", 12), limit).Line()) },
+		"body": func(text string) (string, error) {
+			return content(ReadAll(chunks(text, 12), -1, limit, new(budget.Tab)))
+		},
+		"announced": func(text string) (string, error) {
+			return content(ReadAll(chunks(text, 12), int64(len(text)), limit, new(budget.Tab)))
+		},
 	} {
 		text := strings.Repeat("0123456789", limit/10)
 		if got, err := read(text); got != text {
