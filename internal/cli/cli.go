@@ -64,7 +64,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			return err
 		},
 	}
-	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand(), connectCommand(), versionCommand())
+	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand(), connectCommand(), readyCommand(), versionCommand())
 	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), toolsCommand(), membersCommand(), keysCommand(),
 		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand(),
 		loginCommand(), logoutCommand(), accountsCommand())
