@@ -21,6 +21,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/signin"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/telemetry"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 )
 
@@ -40,6 +41,8 @@ type Options struct {
 	LoginCommand func(server string) string
 
 	Edge Edge
+	// Untraced ignores the OTEL_* variables, for a gateway that serves no calls.
+	Untraced bool
 
 	Data string
 	// Database, unless "", is the URL of the PostgreSQL that holds the store instead of Data.
@@ -57,6 +60,8 @@ type App struct {
 	opts        Options
 	endpoint    *endpoint.Endpoint
 	signIn      *signin.Service // nil if the gateway has no URL
+	metrics     *telemetry.Metrics
+	tracing     telemetry.Tracing
 	gate        atomic.Pointer[endpoint.Gate]
 	configError atomic.Pointer[string]
 	stop        context.CancelFunc
@@ -83,13 +88,18 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 		a.signIn = &signin.Service{Base: urls[len(urls)-1], Open: opts.NoAuth || opts.Local, Admin: a.Admin, Log: opts.Log}
 		logins.Link = a.signIn.Link
 	}
-	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log, logins); err != nil {
+	if !opts.Untraced {
+		a.tracing = telemetry.StartTracing(cfg.Egress, opts.Log)
+	}
+	if a.Registry, err = workspace.Open(ctx, s, records, opts.Log, logins, a.tracing.Tracer); err != nil {
+		a.tracing.Close()
 		return nil, nil, errors.Join(err, records.Close(), s.Close())
 	}
 	if a.Admin.Registry = a.Registry; a.signIn != nil {
 		a.Registry.Keys.Tokens = a.signIn.Identify
 	}
 	a.endpoint = endpoint.New(s, opts.Log)
+	a.metrics = a.newMetrics()
 	return a, cfg, nil
 }
 
@@ -146,6 +156,7 @@ func (a *App) configure(cfg *config.Config) {
 	for _, sentence := range cfg.Skipped {
 		a.opts.Log.Info(sentence)
 	}
+	a.tracing.Configure(cfg.Egress)
 	a.gate.Store(endpoint.NewGate(a.opts.Config.Self, cfg.AllowedHosts, cfg.AllowedOrigins))
 	if a.endpoint.SetMaxMessageSize(cfg.MaxMessageSize); a.signIn != nil {
 		a.signIn.Configure(cfg)
@@ -180,5 +191,6 @@ func (a *App) Close() error {
 		a.signIn.Close()
 	}
 	a.Registry.Close()
+	defer a.tracing.Close()
 	return errors.Join(a.Registry.Audit.Close(), a.Registry.Store.Close())
 }

@@ -25,6 +25,9 @@ func (a *App) serveOn(server *http.Server, listener net.Listener) error {
 	if edge.Plain != nil {
 		go server.Serve(edge.Plain) //nolint:errcheck // it ends with the server
 	}
+	if edge.Metrics != nil {
+		go a.serveMetrics()
+	}
 	if edge.Certificate != nil {
 		listener = tls.NewListener(listener, edge.Certificate.config())
 	}

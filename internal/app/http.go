@@ -15,15 +15,21 @@ import (
 // handler serves every HTTP path. The API's endless streams end with open.
 func (a *App) handler(open context.Context) http.Handler {
 	anyone := identity.Builtin("no-auth", identity.Client)
-	mcp := a.endpoint.Handler(func(r *http.Request) (guest gateway.Guest, err error) {
+	endpoint := a.endpoint.Handler(func(r *http.Request) (guest gateway.Guest, err error) {
 		caller := anyone
 		if !a.opts.NoAuth {
 			if caller, err = a.Admin.Authenticate(r, identity.Client); err != nil {
+				a.metrics.TurnedAway.Add("unauthenticated")
 				return guest, err
 			}
 		}
 		return a.Registry.Guest(caller)
 	}, a.signIn.Challenge)
+	mcp := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a.metrics.Requests.Add(1)
+		defer a.metrics.Requests.Add(-1)
+		endpoint.ServeHTTP(w, r)
+	})
 	mux := http.NewServeMux()
 	a.signIn.Register(mux)
 	(&console.Console{Admin: a.Admin, SignIn: a.signIn, Log: a.opts.Log}).Register(mux)
@@ -41,7 +47,12 @@ func (a *App) handler(open context.Context) http.Handler {
 			probed(w, nil)
 		case path == "/readyz":
 			probed(w, a.ready(r.Context()))
+		case path == "/metrics": // which needs a key, and so no check of the Host
+			a.scrape(w, r)
 		case !a.gate.Load().Admit(w, r):
+			if r.Method != http.MethodOptions {
+				a.metrics.TurnedAway.Add("host_or_origin")
+			}
 		case path == "/mcp":
 			mcp.ServeHTTP(w, r)
 		case strings.HasPrefix(path, "/api/"):

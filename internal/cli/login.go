@@ -149,7 +149,7 @@ func (r *remote) serveLogin(path, address, server string) error {
 	r.URL = "http://" + listener.Addr().String()
 	gw, cfg, err := app.Open(r.cmd.Context(), app.Options{
 		Config: config.Source{Path: path, Self: []string{r.URL}}, ConfigOptional: !r.cmd.Flags().Changed("config"),
-		Local: true, Only: server, Data: r.flag("data"),
+		Local: true, Untraced: true, Only: server, Data: r.flag("data"),
 		Log: slog.New(slog.NewTextHandler(r.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
 	})
 	if err != nil {

@@ -100,7 +100,7 @@ func (r *remote) locate() (a address, err error) {
 
 // openStore serves the API from the store alone, for as long as the command runs.
 func (r *remote) openStore(data, key string) (a address, err error) {
-	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Data: data, Log: newLog(r.cmd)})
+	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Untraced: true, Data: data, Log: newLog(r.cmd)})
 	if err != nil {
 		return a, err
 	}

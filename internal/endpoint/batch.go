@@ -47,6 +47,9 @@ func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
 		return (&wire.Message{ID: m.ID, Error: invalid}).Encode("", "").B
 	}
 	x.out = out
+	if overHTTP, ok := out.(*responder); ok {
+		x.HTTP = overHTTP.r
+	}
 	ctx, done := s.calls.begin(s.ctx, x.id)
 	defer done()
 	reply, err := s.serve(ctx, x)

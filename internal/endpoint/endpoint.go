@@ -88,6 +88,7 @@ var metaKeys = []string{wire.MetaProgressToken, wire.MetaVersion, wire.MetaCapab
 // newExchange splits a request's parameters from its _meta.
 func newExchange(m *wire.Message, buf *wire.Buffer) (*exchange, *wire.Error) {
 	x := &exchange{id: m.ID, buf: buf}
+	x.ID = m.ID
 	x.Method, x.Params, x.Arguments = m.Method, m.Params.Without("_meta"), m.Arguments
 	if meta := m.Params.Get("_meta"); !wire.IsNull(meta) {
 		var err error

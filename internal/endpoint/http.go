@@ -131,6 +131,7 @@ func (v *visit) post() {
 		return
 	}
 	x, invalid := newExchange(&m, buf)
+	x.HTTP = v.r
 	defer func() { x.buf.Release() }()
 	switch {
 	case invalid != nil:

@@ -31,20 +31,25 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 	for err == errAgain || c.Gateway.shouldReroute(err) { //nolint:errorlint // it is never wrapped
 		err = p.admit(ctx)
 	}
-	if _, down := err.(*fleet.Unavailable); down && p.server != nil { //nolint:errorlint // it is never wrapped
-		p.server.Traffic.AddUnsent()
-	}
+	defer p.traceDecision()
 	if err != nil {
-		return Reply{}, c.refuse(&p.record, c.OrKeyEnded(err))
+		if err = c.refuse(&p.record, c.OrKeyEnded(err)); p.server != nil {
+			p.server.Traffic.AddUnsent(p.Method, p.record.Outcome)
+		}
+		return Reply{}, err
 	}
 	defer p.permit.Release()
 	entry, err := c.Gateway.Audit.Begin(&p.record)
 	if err != nil {
-		return Reply{}, p.lease.Release(errNoAudit)
+		p.record.Decision = unavailable
+		p.server.Traffic.AddUnsent(p.Method, audit.Refused)
+		return Reply{}, p.lease.Release(c.unrecorded())
 	}
+	p.server.Traffic.InFlight.Add(1)
+	defer p.server.Traffic.InFlight.Add(-1)
 	reply, err := p.send(ctx)
 	err = c.OrKeyEnded(err)
-	p.server.Traffic.Add(entry.Began(), end(entry, reply.Result, err).IsFault())
+	p.server.Traffic.Add(p.Method, end(entry, reply.Result, err), entry.Began())
 	return reply, err
 }
 
@@ -100,7 +105,7 @@ func (p *passage) send(ctx context.Context) (Reply, error) {
 		out.Meta = out.Meta.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 	}
 
-	reply, err := p.lease.Call(ctx, &c.Client, out)
+	reply, err := p.call(ctx, out)
 	if err = p.lease.Release(err); err != nil {
 		if p.Method == "completion/complete" && c.namespaced() && isCode(err, wire.CodeMethodNotFound) {
 			// Another server's completions made the gateway declare them.

@@ -9,11 +9,14 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/mcpgateway/mcp-gateway/internal/approval"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
+	"github.com/mcpgateway/mcp-gateway/internal/traffic"
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -26,6 +29,10 @@ type Gateway struct {
 	Audit *audit.Log
 	Vault *vault.Vault
 	Logins
+	Tracer trace.Tracer // nil if tracing is off
+
+	// Refusals are counted by cause, and Lists by method.
+	Refusals, Lists traffic.Tally
 
 	rules              atomic.Pointer[ruling]
 	meter              limit.Meter // of calls in flight
@@ -81,6 +88,9 @@ type Request struct {
 
 	// Header is set if the client must have mirrored x-mcp-header arguments in it.
 	Header http.Header
+	// ID and HTTP are for tracing, and nil if the request has none.
+	ID   wire.Value
+	HTTP *http.Request
 
 	Notify upstream.NotifyFunc
 	Ask    upstream.AskFunc
@@ -88,6 +98,8 @@ type Request struct {
 
 	// Invited is set once Handle has tried to ask the client for a login.
 	Invited bool
+
+	span trace.Span // nil if tracing is off
 }
 
 // A Reply is the result of a request.
@@ -104,8 +116,16 @@ func (r Reply) Release() {
 }
 
 // Handle serves a request. The error is a *wire.Error, unless ctx has ended.
-func (req *Request) Handle(ctx context.Context) (reply Reply, err error) {
+func (req *Request) Handle(ctx context.Context) (Reply, error) {
+	if tracer := req.Client.Gateway.Tracer; tracer != nil {
+		return req.traced(ctx, tracer)
+	}
+	return req.handle(ctx)
+}
+
+func (req *Request) handle(ctx context.Context) (reply Reply, err error) {
 	if kind, ok := wire.ListedBy(req.Method); ok {
+		req.Client.Gateway.Lists.Add(req.Method)
 		return req.list(ctx, kind)
 	}
 	if serve := req.builtIn(); serve != nil {

@@ -45,11 +45,10 @@ func (t *target) describe(r *audit.Record) {
 	}
 }
 
-// refuse records a request that is not sent, and returns its error.
-func (g Guest) refuse(r *audit.Record, err error) error {
-	record := *r
+// refuse completes and commits the record of a request that is not sent, and returns its error.
+func (g Guest) refuse(record *audit.Record, err error) error {
 	if !slices.Contains(actions, record.Action) {
-		record.Action, record.Tool, record.Target = "request", "", r.Action
+		record.Action, record.Tool, record.Target = "request", "", record.Action
 	}
 	record.Outcome, record.Detail = outcomeOf(err)
 	switch e := err.(type) { //nolint:errorlint // none is wrapped
@@ -60,8 +59,17 @@ func (g Guest) refuse(r *audit.Record, err error) error {
 	case *fleet.Unavailable:
 		record.Decision = unavailable
 	}
-	_ = g.Gateway.Audit.Add(&record) // which logs a failure, and the request is refused anyway
+	if record.Outcome == audit.Refused || record.Decision == unavailable {
+		g.Gateway.Refusals.Add(record.Decision)
+	}
+	_ = g.Gateway.Audit.Add(record) // which logs a failure, and the request is refused anyway
 	return err
+}
+
+// unrecorded refuses a request whose record could not be written.
+func (g Guest) unrecorded() error {
+	g.Gateway.Refusals.Add("audit")
+	return errNoAudit
 }
 
 // RecordInvalid records a message that was refused before it became a Request.

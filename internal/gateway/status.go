@@ -39,7 +39,7 @@ func (req *Request) serveBuiltIn(ctx context.Context, serve func(*Request, conte
 	record.Tool, record.RequestBytes = req.Params.Text("name"), req.Params.Size()
 	entry, err := req.Client.Gateway.Audit.Begin(&record)
 	if err != nil {
-		return Reply{}, errNoAudit
+		return Reply{}, req.Client.unrecorded()
 	}
 	result, err := serve(req, ctx)
 	end(entry, result, err)

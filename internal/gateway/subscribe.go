@@ -132,7 +132,7 @@ func (c *Client) recording(action string, t *target, start func() error) error {
 	t.describe(&record)
 	entry, err := c.Gateway.Audit.Begin(&record)
 	if err != nil {
-		return errNoAudit
+		return c.unrecorded()
 	}
 	err = start()
 	end(entry, nil, err)

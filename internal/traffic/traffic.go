@@ -1,9 +1,13 @@
-// Package traffic counts each server's recent calls, in memory, for charts.
+// Package traffic counts each server's calls, in memory: by the minute for charts,
+// and in total for metrics.
 package traffic
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 )
 
 // Minutes is how far back a series goes.
@@ -17,10 +21,13 @@ type Minute struct {
 	LatencyMS float64 `json:"mean_latency_ms"`
 }
 
-// A Series is the last minutes of one server. The zero value is empty.
+// A Series is the calls of one server. The zero value is empty.
 type Series struct {
+	InFlight atomic.Int64
+
 	mu      sync.Mutex
 	buckets *[Minutes]bucket // by minute, round and round
+	totals  []Total
 }
 
 type bucket struct {
@@ -29,19 +36,29 @@ type bucket struct {
 	took                time.Duration
 }
 
-// Add counts a call that was sent at a time, and has just ended.
-func (s *Series) Add(began time.Time, failed bool) {
+// Add counts a call that was sent at a time, and has just ended. There must be few methods.
+func (s *Series) Add(method string, outcome audit.Outcome, began time.Time) {
 	took := time.Since(began)
-	s.add(began.Add(took), 1, took, failed)
-}
-
-// AddUnsent counts a call for which the server was not available.
-func (s *Series) AddUnsent() { s.add(time.Now(), 0, 0, true) }
-
-func (s *Series) add(now time.Time, sent int, took time.Duration, failed bool) {
-	minute := now.Unix() / 60
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	t := s.total(method, outcome)
+	t.Calls++
+	t.time(took)
+	s.chart(began.Add(took), 1, took, outcome.IsFault())
+}
+
+// AddUnsent counts a call that was not sent. It is in the charts only if that is the server's fault.
+func (s *Series) AddUnsent(method string, outcome audit.Outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.total(method, outcome).Calls++; outcome.IsFault() {
+		s.chart(time.Now(), 0, 0, true)
+	}
+}
+
+// chart needs s.mu.
+func (s *Series) chart(now time.Time, sent int, took time.Duration, failed bool) {
+	minute := now.Unix() / 60
 	if s.buckets == nil {
 		s.buckets = new([Minutes]bucket)
 	}

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
@@ -30,6 +32,7 @@ type Registry struct {
 
 	log        *slog.Logger
 	link       gateway.Logins
+	tracer     trace.Tracer
 	all        atomic.Pointer[map[string]*Workspace]
 	background sync.WaitGroup
 	stop       context.CancelFunc
@@ -44,9 +47,9 @@ type Registry struct {
 }
 
 // Open reads the workspaces from the store. No server runs until Start.
-func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.Logins) (*Registry, error) {
+func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.Logins, tracer trace.Tracer) (*Registry, error) {
 	r := &Registry{
-		Store: s, Audit: records, log: log, link: link, config: config.Default(),
+		Store: s, Audit: records, log: log, link: link, tracer: tracer, config: config.Default(),
 		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
 	}
 	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})

@@ -110,7 +110,7 @@ func (r *Registry) newWorkspace(name string, created time.Time) *Workspace {
 	w := &Workspace{Name: name, Created: created, Pins: &review.Pins{Workspace: name, Store: r.Store, Audit: r.Audit}}
 	w.Gateway = &gateway.Gateway{
 		Fleet: fleet.New(name, r.Store, w.Pins, log), Desk: approval.NewDesk(name, r.Store, log),
-		Audit: r.Audit, Vault: r.Store.Vault, Logins: r.link,
+		Audit: r.Audit, Vault: r.Store.Vault, Logins: r.link, Tracer: r.tracer,
 	}
 	w.definition.Store(&Definition{})
 	return w
