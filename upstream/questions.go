@@ -33,6 +33,7 @@ func (l *link) question(m incoming, via *call) {
 		return
 	}
 	respond := func(result Object, err error) {
+		tab.Force(price + budget.Message(result.Size()))
 		l.tellThen(wire.Message{ID: m.ID, Result: result, Error: asError(err)}, func() {
 			tab.Close()
 			l.owed.Add(-1)

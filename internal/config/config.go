@@ -37,10 +37,12 @@ type Config struct {
 	AllowedHosts []string
 	// MaxMessageSize is in bytes.
 	MaxMessageSize int
+	// Memory is the bytes that clients and servers can make the gateway hold.
+	Memory int
 }
 
 // Default returns the configuration of a gateway that has no file.
-func Default() *Config { return &Config{MaxMessageSize: 64 << 20} }
+func Default() *Config { return &Config{MaxMessageSize: 64 << 20, Memory: 2 << 30} }
 
 // DefaultPath returns where the gateway's own file lives, or "" if the user
 // has no home directory. Loading "" reports a missing file.

@@ -31,11 +31,27 @@ func (f *file) settings() (*Config, error) {
 		cfg.SignIn = r.signIn(f.root.get("sign_in"))
 	}
 	limits := f.root.get("limits")
-	r.known(limits, "max_message_size", "workspace", "key", "server")
-	if size := limits.get("max_message_size"); size != nil {
-		cfg.MaxMessageSize = r.size(size)
-	}
+	r.known(limits, "max_message_size", "memory", "workspace", "key", "server")
+	r.sizes(cfg, limits.get("max_message_size"), limits.get("memory"))
 	return cfg, r.err
+}
+
+// sizes reads two limits, either of which may be nil and then follows the other:
+// the memory must hold the largest request together with the largest answer.
+func (r *reader) sizes(cfg *Config, message, memory *node) {
+	const messagesInMemory = 16
+	if message != nil {
+		cfg.MaxMessageSize = r.size(message, "1KB", "1GiB", "64MB")
+		cfg.Memory = max(cfg.Memory, messagesInMemory*cfg.MaxMessageSize)
+	}
+	if memory == nil {
+		return
+	}
+	if cfg.Memory = r.size(memory, "16MiB", "1TiB", "2GiB"); message == nil {
+		cfg.MaxMessageSize = min(cfg.MaxMessageSize, cfg.Memory/messagesInMemory)
+	} else if cfg.Memory < messagesInMemory*cfg.MaxMessageSize {
+		r.fail(memory, `"memory" must be at least %d times "max_message_size"`, messagesInMemory)
+	}
 }
 
 // setting returns a value with its variables expanded. Outside a server, a
@@ -72,15 +88,17 @@ func (r *reader) host(n *node) string {
 	return host
 }
 
-func (r *reader) size(n *node) int {
+func (r *reader) size(n *node, least, most, example string) int {
 	text := r.setting(n)
 	size, err := humanize.ParseBytes(text)
 	if _, bare := strconv.Atoi(text); bare == nil && size < 1000 {
-		r.fail(n, "%q needs a unit, as in 64MB", n.key)
+		r.fail(n, "%q needs a unit, as in %s", n.key, example)
 	}
+	low, _ := humanize.ParseBytes(least)
+	high, _ := humanize.ParseBytes(most)
 	// The parser drops commas, which would make 15MB of 1,5MB.
-	if err != nil || strings.Contains(text, ",") || size < 1000 || size > 1<<30 {
-		r.fail(n, "%q must be a size from 1KB to 1GiB, such as 64MB", n.key)
+	if err != nil || strings.Contains(text, ",") || size < low || size > high {
+		r.fail(n, "%q must be a size from %s to %s, such as %s", n.key, least, most, example)
 	}
 	return int(size)
 }

@@ -139,7 +139,7 @@ func (r *reader) refuseGovernance(root *node) {
 func (r *reader) workspaceSettings(n *node) (s Settings) {
 	limits := n.get("limits")
 	if n == r.root {
-		limits = limits.without("max_message_size")
+		limits = limits.without("max_message_size").without("memory")
 	}
 	decode(r, given(limits), &s.Limits)
 	decode(r, given(n.get("audit")), &s.Audit)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -18,21 +19,24 @@ func checkBatch(version string, messages []wire.Value) *wire.Error {
 	return nil
 }
 
-// serveBatch returns the array of a batch's responses, or nil if there are none.
-func (s *session) serveBatch(messages []wire.Value, out sink) wire.Value {
-	answers := make([]wire.Value, len(messages))
+// serveBatch delivers the array of a batch's responses, or nil if there are none.
+func (s *session) serveBatch(messages []wire.Value, out sink, deliver func(wire.Value)) {
+	answers, tabs := make([]wire.Value, len(messages)), make([]budget.Tab, len(messages))
 	var all sync.WaitGroup
 	for i, raw := range messages {
-		all.Go(func() { answers[i] = s.serveBatched(raw, out) })
+		tabs[i] = s.client.Gateway.Fleet.Memory[budget.Traffic].Open()
+		defer tabs[i].Close()
+		all.Go(func() { answers[i] = s.serveBatched(raw, out, &tabs[i]) })
 	}
 	all.Wait()
 	if answers = slices.DeleteFunc(answers, wire.IsNull); len(answers) == 0 {
-		return nil
+		deliver(nil)
+	} else {
+		deliver(wire.Array(answers...))
 	}
-	return wire.Array(answers...)
 }
 
-func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
+func (s *session) serveBatched(raw wire.Value, out sink, tab *budget.Tab) wire.Value {
 	m, invalid := wire.ParseStrict(raw)
 	if invalid == nil && !m.IsRequest() {
 		s.receive(&m)
@@ -46,7 +50,11 @@ func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
 		s.client.RecordInvalid(m.Method, invalid)
 		return (&wire.Message{ID: m.ID, Error: invalid}).Encode("", "").B
 	}
-	x.out = out
+	x.out, x.tab = out, tab.Move()
+	defer func() { *tab = x.tab.Move() }()
+	if err := x.payForFields(); err != nil {
+		return (&wire.Message{ID: m.ID, Error: overloadError(err)}).Encode("", "").B
+	}
 	if overHTTP, ok := out.(*responder); ok {
 		x.HTTP = overHTTP.r
 	}
@@ -54,8 +62,11 @@ func (s *session) serveBatched(raw wire.Value, out sink) wire.Value {
 	defer done()
 	reply, err := s.serve(ctx, x)
 	defer reply.Release()
-	if answer := response(x.id, reply, err); answer != nil {
-		return answer.Encode("", "").B
+	answer := response(x.id, reply, err)
+	if answer == nil {
+		return nil
+	} else if err := x.payFor(answer); err != nil {
+		answer = &wire.Message{ID: m.ID, Error: overloadError(err)}
 	}
-	return nil
+	return answer.Encode("", "").B
 }

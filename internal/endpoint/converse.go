@@ -46,6 +46,7 @@ func (e *Endpoint) interruptible(ctx context.Context, x *exchange) (gateway.Repl
 	case <-w.done:
 	default:
 		x.buf = nil // the call still uses it
+		go w.payUntilOver(x.tab.Move())
 	}
 	return reply, err
 }

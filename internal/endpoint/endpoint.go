@@ -10,7 +10,11 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
@@ -33,11 +37,13 @@ type Endpoint struct {
 	sessions sessions
 	waiting  waitingCalls
 	workers  workers
+
+	complaints rate.Sometimes // of overload
 }
 
 // New returns an endpoint, which serves all workspaces.
 func New(s *store.Store, log *slog.Logger) *Endpoint {
-	e := &Endpoint{vault: s.Vault, log: log}
+	e := &Endpoint{vault: s.Vault, log: log, complaints: rate.Sometimes{Interval: 30 * time.Second}}
 	e.alive, e.close = context.WithCancel(context.Background())
 	e.open, e.drain = context.WithCancel(e.alive)
 	e.workers.jobs, e.workers.quit = make(chan func()), e.alive.Done()
@@ -72,6 +78,8 @@ type exchange struct {
 	// buf holds the request's bytes. Whoever needs them for longer than the
 	// exchange lasts takes it, and leaves nil.
 	buf *wire.Buffer
+	// tab pays for those bytes, and for the response.
+	tab budget.Tab
 }
 
 // A sink takes the messages that come before a request's response.

@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"mime"
 	"net/http"
@@ -26,6 +27,9 @@ type visit struct {
 	r      *http.Request
 	guest  gateway.Guest
 	server string
+
+	ticket   Ticket
+	overload error // why it has none, though it is being read
 }
 
 // Handler serves Streamable HTTP: all servers, or the one in the path value "server".
@@ -38,7 +42,11 @@ func (e *Endpoint) Handler(authenticate Authenticator, challenge func(*http.Requ
 			v.answer(http.StatusUnauthorized, "%v", err)
 			return
 		}
+		v.overload = v.ticket.Admit(r, &v.guest.Gateway.Fleet.Memory, budget.Traffic, 0)
+		defer v.ticket.Close()
 		switch {
+		case v.overload != nil && !mayConclude(r):
+			v.shed(nil, v.overload)
 		case v.server != "" && !v.guest.Reaches(v.server):
 			v.answer(http.StatusNotFound, "there is no server named %.64q", v.server)
 		case r.Method == http.MethodPost:
@@ -68,6 +76,10 @@ func (v *visit) answer(status int, format string, args ...any) {
 
 // refuse turns away a message, which is empty if it has not been read.
 func (v *visit) refuse(status int, m *wire.Message, err *wire.Error) {
+	if v.overload != nil {
+		v.shed(m.ID, v.overload)
+		return
+	}
 	v.guest.RecordInvalid(m.Method, err)
 	refuse(v.w, status, m.ID, err)
 }
@@ -95,9 +107,14 @@ func (v *visit) post() {
 	if v.r.ContentLength < 0 || v.r.ContentLength > 64<<10 {
 		_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
-	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()), new(budget.Tab))
+	tab := v.guest.Gateway.Fleet.Memory[budget.Traffic].Open()
+	defer tab.Close()
+	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()), &tab)
 	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
 		v.refuseBody(http.StatusRequestEntityTooLarge, "%v", err)
+		return
+	} else if errors.Is(err, budget.ErrFull) {
+		v.shed(nil, err)
 		return
 	} else if err != nil {
 		v.refuseBody(http.StatusBadRequest, "the body could not be read: %v", err)
@@ -110,7 +127,11 @@ func (v *visit) post() {
 		return
 	}
 	if batch := wire.Batch(buf.B); batch != nil {
-		v.batch(batch)
+		if err := cmp.Or(v.overload, tab.Add(len(batch)*requestCost)); err != nil {
+			v.shed(nil, err)
+		} else {
+			v.batch(batch)
+		}
 		return
 	}
 	m, invalid := wire.ParseStrict(buf.B)
@@ -132,8 +153,16 @@ func (v *visit) post() {
 	}
 	x, invalid := newExchange(&m, buf)
 	x.HTTP = v.r
-	defer func() { x.buf.Release() }()
-	switch {
+	x.tab = tab.Move()
+	defer func() {
+		x.buf.Release()
+		x.tab.Close()
+	}()
+	switch err := x.payForFields(); {
+	case err != nil:
+		v.shed(m.ID, err)
+	case v.overload != nil && !v.admitLate(x):
+		v.shed(m.ID, v.overload)
 	case invalid != nil:
 		v.refuse(http.StatusBadRequest, &m, invalid)
 	case x.isModern() || version == wire.Modern && x.Method != "initialize":

@@ -24,7 +24,7 @@ func (v *visit) initialize(m *wire.Message, x *exchange) {
 	}
 	v.sessions.release(s)
 	v.w.Header().Set(wire.HeaderSession, id)
-	newResponder(v.w, v.r).finish(http.StatusOK, response(x.id, reply, nil))
+	newResponder(v.w, v.r).respond(x, http.StatusOK, response(x.id, reply, nil))
 }
 
 // withSession runs serve with the request's session, or refuses the request.
@@ -69,7 +69,7 @@ func (v *visit) legacy(s *session, x *exchange) {
 	defer done()
 	reply, err := s.serve(ctx, x)
 	defer reply.Release()
-	out.finish(http.StatusOK, response(x.id, reply, v.guest.OrKeyEnded(err)))
+	out.respond(x, http.StatusOK, response(x.id, reply, v.guest.OrKeyEnded(err)))
 }
 
 // batch serves a JSON-RPC batch, which revision 2025-03-26 requires.
@@ -84,7 +84,7 @@ func (v *visit) batch(messages []wire.Value) {
 			return
 		}
 		out := newResponder(v.w, v.r)
-		out.finishBatch(s.serveBatch(messages, out))
+		s.serveBatch(messages, out, out.finishBatch)
 	})
 }
 

@@ -24,7 +24,7 @@ func (v *visit) modern(x *exchange) {
 		err = v.guest.OrKeyEnded(err)
 	}
 	m := response(x.id, reply, err)
-	out.finish(modernStatus(m), m)
+	out.respond(x, modernStatus(m), m)
 }
 
 // checkMirrors holds the headers to the body, which is what gets served.

@@ -41,6 +41,8 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 
 	tag := wire.Object{}.With(wire.MetaSubscriptionID, x.id)
 	var box outbox
+	box.open(x.Client)
+	defer box.close()
 	notify := func(method string, params wire.Object) {
 		box.put(&wire.Message{Method: method, Params: params.WithMeta(params.Object("_meta").With(wire.MetaSubscriptionID, x.id))})
 	}

@@ -1,65 +1,110 @@
 package endpoint
 
 import (
+	"container/list"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
-	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 )
 
-// serverBufferSize is how much net/http collects before it writes to a connection.
-const serverBufferSize = 4 << 10
+const (
+	// idleConnCost is about what a connection takes between requests.
+	idleConnCost = 24 << 10
+	// streamWeight is how many bytes of headers an HTTP/2 stream counts as.
+	streamWeight = 512
+)
 
-// Tune prepares a server and its listener to send a long response in one piece.
-// Otherwise net/http sends the first 4 KiB by themselves, and on a tool list
-// that extra trip through the network stack is a fifth of the whole cost.
+// Tune prepares a server, which has its handler, and its listener. It bounds
+// the connections that no workspace pays for, and joins writes.
 func Tune(server *http.Server, listener net.Listener) net.Listener {
-	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) }
-	return joiningListener{listener}
+	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
+		return context.WithValue(ctx, connKey{}, beneath(c))
+	}
+	server.ConnState = func(c net.Conn, state http.ConnState) {
+		if own := beneath(c); own != nil && state == http.StateIdle && own.unpaid.Swap(0) > heavyBytes {
+			own.lobby.lighten(own)
+		}
+	}
+	next := server.Handler
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor > 1 {
+			connOf(r).owe(streamWeight)
+		}
+		next.ServeHTTP(w, r)
+	})
+	return &lobby{Listener: listener}
+}
+
+// A conn is a client's connection. A workspace pays for it while it carries that
+// workspace's request, and afterwards if it can. Otherwise it is in the lobby.
+type conn struct {
+	joiningConn
+	lobby   *lobby
+	serving atomic.Int32 // admitted requests
+	unpaid  atomic.Int64 // bytes that it has sent outside those, since it was last idle
+	kept    atomic.Bool  // the tab pays for it
+
+	// Guarded by lobby.mu.
+	tab             budget.Tab
+	stranger, heavy *list.Element
+	since           time.Time // that it is a stranger
+	closed          bool
 }
 
 type connKey struct{}
 
-type joiningListener struct{ net.Listener }
-
-func (l joiningListener) Accept() (net.Conn, error) {
-	c, err := l.Listener.Accept()
-	if tcp, ok := c.(*net.TCPConn); ok {
-		return &joiningConn{TCPConn: tcp}, nil
-	}
-	return c, err
+// connOf returns nil for a request that came some other way. A nil conn counts nothing.
+func connOf(r *http.Request) *conn {
+	c, _ := r.Context().Value(connKey{}).(*conn)
+	return c
 }
 
-// A joiningConn can hold back one write, and send it with the next.
-type joiningConn struct {
-	*net.TCPConn
-	join bool // the next write is the start of a response that needs another
-	held *[serverBufferSize]byte
+func beneath(c net.Conn) *conn {
+	if secure, ok := c.(*tls.Conn); ok {
+		c = secure.NetConn()
+	}
+	own, _ := c.(*conn)
+	return own
 }
 
-var heldWrites = sync.Pool{New: func() any { return new([serverBufferSize]byte) }}
+func (c *conn) Read(p []byte) (int, error) {
+	n, err := c.TCPConn.Read(p)
+	c.owe(n)
+	return n, err
+}
 
-// joinWrites announces that a response's whole body of that size comes next.
-func joinWrites(r *http.Request, size int) {
-	if size > serverBufferSize {
-		if c, ok := r.Context().Value(connKey{}).(*joiningConn); ok {
-			c.join = true
-		}
+func (c *conn) owe(n int) {
+	if c != nil && n > 0 && c.serving.Load() == 0 && c.unpaid.Add(int64(n)) > heavyBytes {
+		c.lobby.burden(c)
 	}
 }
 
-func (c *joiningConn) Write(p []byte) (int, error) {
-	if c.join {
-		if c.join = false; len(p) == serverBufferSize {
-			c.held = heldWrites.Get().(*[serverBufferSize]byte)
-			return copy(c.held[:], p), nil
-		}
+// isLight reports whether the headers of its request are known to be small.
+func (c *conn) isLight() bool {
+	return c != nil && c.serving.Load() == 0 && c.unpaid.Load() <= heavyBytes
+}
+
+// begin keeps the connection from making way, until end.
+func (c *conn) begin() {
+	if c.serving.Add(1); c.unpaid.Swap(0) > heavyBytes || !c.kept.Load() {
+		c.lobby.leave(c)
 	}
-	if c.held == nil {
-		return c.TCPConn.Write(p)
+}
+
+func (c *conn) end(idle *budget.Account) {
+	if c.serving.Add(-1) == 0 && !c.kept.Load() {
+		c.lobby.keep(c, idle)
 	}
-	n, err := (&net.Buffers{c.held[:], p}).WriteTo(c.TCPConn)
-	heldWrites.Put(c.held)
-	c.held = nil
-	return max(int(n)-serverBufferSize, 0), err
+}
+
+func (c *conn) Close() error {
+	c.lobby.mu.Lock()
+	c.lobby.forget(c)
+	c.lobby.mu.Unlock()
+	return c.TCPConn.Close()
 }

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
+	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-// Limits on what waits for one client. Past them, the oldest message is dropped.
+// Limits on what waits for one client. Past them, or for want of memory, the
+// oldest message is dropped.
 const (
 	maxOutboxMessages = 1024
 	maxOutboxBytes    = 4 << 20
@@ -20,7 +23,9 @@ const (
 type outbox struct {
 	mu      sync.Mutex
 	queue   []queued
-	bytes   int
+	bytes   int        // in the queue
+	sending int        // taken from it, and not yet by the client
+	tab     budget.Tab // pays for both
 	wake    chan struct{}
 	readers int
 }
@@ -30,6 +35,20 @@ type queued struct {
 	method string
 	params wire.Value
 }
+
+func (q queued) size() int { return 100 + len(q.method) + len(q.params) }
+
+// open has a workspace pay for what waits, until close.
+func (o *outbox) open(c *gateway.Client) { o.tab = c.Gateway.Fleet.Memory[budget.Traffic].Open() }
+
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.tab.Close()
+}
+
+// pay is for what it holds and some bytes more. It needs o.mu.
+func (o *outbox) pay(more int) error { return o.tab.Set(budget.Message(o.bytes + o.sending + more)) }
 
 func (q queued) message() *wire.Message {
 	return &wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)}
@@ -52,7 +71,14 @@ func (o *outbox) put(m *wire.Message) {
 	for len(o.queue) >= maxOutboxMessages || o.bytes > maxOutboxBytes {
 		o.pop()
 	}
-	o.queue, o.bytes = append(o.queue, q), o.bytes+len(q.params)
+	for o.pay(q.size()) != nil {
+		if len(o.queue) == 0 {
+			_ = o.pay(0)
+			return
+		}
+		o.pop()
+	}
+	o.queue, o.bytes = append(o.queue, q), o.bytes+q.size()
 	o.signal()
 }
 
@@ -67,7 +93,7 @@ func (o *outbox) signal() {
 // pop needs o.mu.
 func (o *outbox) pop() queued {
 	q := o.queue[0]
-	o.queue[0], o.queue, o.bytes = queued{}, o.queue[1:], o.bytes-len(q.params)
+	o.queue[0], o.queue, o.bytes = queued{}, o.queue[1:], o.bytes-q.size()
 	return q
 }
 
@@ -104,12 +130,15 @@ func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
 			continue
 		}
 		q := o.pop()
+		o.sending += q.size()
 		o.mu.Unlock()
 		sent := out.send(q.message())
-		if o.mu.Lock(); !sent {
-			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+len(q.params)
+		o.mu.Lock()
+		if o.sending -= q.size(); !sent {
+			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+q.size()
 			break
 		}
+		_ = o.pay(0)
 	}
 	o.signal() // another stream may be waiting for the signal that this one took
 }

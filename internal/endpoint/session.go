@@ -55,6 +55,7 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	s.capabilities, s.logLevel, c.Capabilities = state.Capabilities, state.Level, wire.Members(state.Capabilities)
 	s.subscriptions, s.questions = map[string]context.CancelFunc{}, map[string]chan wire.Message{}
 	s.ctx, s.end = context.WithCancel(ctx)
+	s.outbox.open(c)
 	c.OpenSession(s.notify, func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 		return s.ask(ctx, nil, method, params)
 	})
@@ -62,6 +63,7 @@ func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state ses
 	stop := context.AfterFunc(e.alive, s.end)
 	context.AfterFunc(s.ctx, func() {
 		stop()
+		s.outbox.close()
 		c.Session.End()
 	})
 	for _, uri := range state.Subscriptions {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -19,11 +20,13 @@ const (
 	liveIdleTimeout   = 8 * time.Hour
 	storedIdleTimeout = 30 * 24 * time.Hour
 	maxPerCaller      = 20_000
+	// sessionCost is about what a live session takes, beside its capabilities.
+	sessionCost = 6 << 10
 )
 
 var (
 	errUnknownSession  = errors.New("the session is unknown or has expired; send initialize again")
-	errTooManySessions = errors.New("this key has too many sessions in use")
+	errTooManySessions = errors.New("this key, or its workspace, has too many sessions in use")
 )
 
 // storeFailed logs the cause, which is not for clients, and returns their error.
@@ -48,6 +51,7 @@ type usage struct {
 	requests int // in flight, streams included
 	last     time.Time
 	saved    time.Time
+	tab      budget.Tab
 }
 
 // create starts and stores a session. The caller must release it.
@@ -111,15 +115,21 @@ func (t *sessions) admit(id string, guest gateway.Guest, state sessionState) (*s
 	defer t.mu.Unlock()
 	s := t.live[id]
 	if s == nil || s.ctx.Err() != nil {
-		if t.perCaller[guest.Key.ID] >= maxPerCaller && !t.evictOne(guest.Key.ID) {
+		if t.perCaller[guest.Key.ID] >= maxPerCaller && !t.evictOne(func(c *gateway.Client) bool { return c.Key.ID == guest.Key.ID }) {
 			return nil, errTooManySessions
+		}
+		tab := guest.Gateway.Fleet.Memory[budget.Idle].Open()
+		for tab.Set(sessionCost+10*len(state.Capabilities)) != nil {
+			if !t.evictOne(func(c *gateway.Client) bool { return c.Gateway == guest.Gateway }) {
+				return nil, errTooManySessions
+			}
 		}
 		s = e.openSession(guest.Key.Valid(), e.newClient(guest, state.Server), state)
 		s.save = func(state sessionState) error {
 			encoded, _ := json.Marshal(state) // its only raw part was validated on arrival
 			return t.store.SaveSession(e.alive, id, guest.Key.ID, encoded)
 		}
-		t.live[id] = s
+		t.live[id], s.usage.tab = s, tab
 		t.perCaller[guest.Key.ID]++
 		context.AfterFunc(s.ctx, func() { t.forget(id, s) })
 	}
@@ -127,15 +137,24 @@ func (t *sessions) admit(id string, guest gateway.Guest, state sessionState) (*s
 	return s, nil
 }
 
-// evictOne ends the caller's idlest session, which stays stored. It needs t.mu.
-func (t *sessions) evictOne(caller string) bool {
+// evictOne ends the idlest of some clients' sessions, which stays stored. It picks
+// from a sample, since every other session's requests wait meanwhile. It needs t.mu.
+func (t *sessions) evictOne(among func(*gateway.Client) bool) bool {
 	var idlest *session
+	sample := 64
 	for _, s := range t.live {
-		if s.client.Key.ID == caller && s.usage.requests == 0 && s.ctx.Err() == nil && (idlest == nil || s.usage.last.Before(idlest.usage.last)) {
+		if s.usage.requests > 0 || !among(s.client) || s.ctx.Err() != nil {
+			continue
+		}
+		if idlest == nil || s.usage.last.Before(idlest.usage.last) {
 			idlest = s
+		}
+		if sample--; sample == 0 {
+			break
 		}
 	}
 	if idlest != nil {
+		idlest.usage.tab.Close()
 		idlest.end()
 	}
 	return idlest != nil
@@ -144,7 +163,7 @@ func (t *sessions) evictOne(caller string) bool {
 func (t *sessions) forget(id string, s *session) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.live[id] == s {
+	if s.usage.tab.Close(); t.live[id] == s {
 		delete(t.live, id)
 	}
 	if t.perCaller[s.client.Key.ID]--; t.perCaller[s.client.Key.ID] == 0 {

@@ -92,9 +92,13 @@ func (p *pipe) receive(buf *wire.Buffer) {
 		p.spawn("", nil, func() {
 			if err := checkBatch(s.version, batch); err != nil {
 				p.refuse("", nil, err)
-			} else if answers := s.serveBatch(batch, p); answers != nil {
-				p.write(append(answers, '\n'))
+				return
 			}
+			s.serveBatch(batch, p, func(answers wire.Value) {
+				if answers != nil {
+					p.write(append(answers, '\n'))
+				}
+			})
 		})
 		return
 	}

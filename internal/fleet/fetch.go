@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -23,7 +24,7 @@ const (
 // fetch reads all that a server offers. Only its tools are essential. If another
 // list fails, the previous one stands, with a warning. If the others are slow,
 // early gets the tools meanwhile, unless they are no news.
-func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer catalog.Offer, ttl time.Duration, err error) {
+func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer) error) (offer catalog.Offer, ttl time.Duration, err error) {
 	// Connecting comes first, since it has a limit of its own.
 	if _, err = sl.conn.Info(ctx); err != nil {
 		return offer, 0, err
@@ -33,13 +34,19 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 	for kind := range offer.Lists {
 		offer.Lists[kind] = previous.Offered(wire.Kind(kind))
 	}
+	tab := s.fleet.Memory[budget.Traffic].Open() // for the lists that wait for the rest
+	defer tab.Close()
 	add := func(kind wire.Kind) error {
 		list, err := list(ctx, sl.conn, kind, listTimeout)
 		if err != nil {
 			return err
 		}
 		offer.Lists[kind], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
-		if list.TTL > 0 {
+		size := 0
+		for _, item := range list.Items {
+			size += len(item)
+		}
+		if tab.Force(tab.Held() + size); list.TTL > 0 {
 			ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
 		}
 		return nil
@@ -66,7 +73,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer)) (offer cat
 	case err = <-others:
 	case <-time.After(otherListsWait):
 		if s.health.Load().state != Healthy || !reflect.DeepEqual(interim.Lists[wire.Tools], previous.Offered(wire.Tools)) {
-			early(interim)
+			_ = early(interim) // if it fails, so does the whole
 		}
 		err = <-others
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/account"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/review"
@@ -23,6 +24,9 @@ import (
 //
 // Locks are taken in this order: a Server's building, applying, a Server's mu, the watchers', any other.
 type Fleet struct {
+	// Memory is the workspace's part of the process's. Set it before use.
+	Memory budget.Share
+
 	workspace string
 	store     *store.Store
 	pins      *review.Pins

@@ -77,10 +77,14 @@ func (o *ownListings) of(c *Client) (listings []*catalog.Listing) {
 }
 
 // keep makes an offer the one that the slot's owner sees.
-func (sl *slot) keep(offer catalog.Offer) {
+func (sl *slot) keep(offer catalog.Offer) error {
 	sl.server.building.Lock()
 	defer sl.server.building.Unlock()
-	sl.rebuild(offer)
+	err := sl.server.afford(&sl.listed, offer)
+	if err == nil {
+		sl.rebuild(offer)
+	}
+	return err
 }
 
 // rebuild needs server.building.
@@ -101,6 +105,11 @@ func (sl *slot) show(own *catalog.Listing) {
 	public := s.listing.Load()
 	if own != nil && public != nil && catalog.Changes(own, public) == nil && maps.Equal(own.Source.Holds, public.Source.Holds) {
 		own = nil
+	}
+	if own == nil {
+		sl.listed.Force(0)
+	} else {
+		sl.listed.Force(priceOf(own.Source))
 	}
 	before := s.fleet.owned.set(sl, own)
 	s.fleet.watchers.tell(s.Name, cmp.Or(before, public), cmp.Or(own, public), sl.owner.includes)

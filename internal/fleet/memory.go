@@ -97,6 +97,9 @@ func (s *Server) recall() {
 		return
 	}
 	s.known = cmp.Or(m.Protocol, s.known)
+	if s.afford(&s.listed, m.Offer) != nil {
+		return // its first check says so
+	}
 	if l, screened := s.build(m.Offer, ""); screened {
 		s.saved = sha256.Sum256(stored)
 		s.listing.Store(l)

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
@@ -97,6 +99,9 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 	if s.current.Err() != nil {
 		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
+	if err == nil {
+		err = s.accept(offer)
+	}
 	if err != nil {
 		var needsLogin bool
 		if f, needsLogin = s.diagnose(err); needsLogin {
@@ -104,7 +109,10 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 			s.report(&health{state: NeedsLogin, failure: f})
 			return maxPeriod, nil // a login replaces the server, so there is no hurry
 		}
-		f.MayHaveRun = false                 // only lists were asked for
+		f.MayHaveRun = false // only lists were asked for
+		if isOverload(f) && s.health.Load().state == Healthy {
+			return 0, f // which says nothing of the server
+		}
 		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
 		if answered && primary.adopted.Load() && primary.conn.Connected() && s.listing.Load() != nil {
 			// The process is one caller's, and its words may be about that caller.
@@ -113,22 +121,26 @@ func (s *Server) check() (period time.Duration, f *failure.Failure) {
 		}
 		// A process that is busy with one caller's call says nothing of the others'.
 		busy := f.Reason == failure.Timeout && !primary.restartIfUnused() && s.config.Command != ""
+		answered = answered || errors.Is(err, budget.ErrFull) && s.listing.Load() != nil
 		s.report(&health{state: Failing, failure: f, callable: (answered || busy) && primary.conn.Connected()})
 		return 0, f
 	}
-	if s.accept(offer); s.common != nil {
+	if s.common != nil {
 		ttl = maxPeriod // there is one for each person
 	}
 	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
 }
 
-func (s *Server) accept(offer catalog.Offer) {
+func (s *Server) accept(offer catalog.Offer) (err error) {
 	primary := s.primary
 	// What a child lists once it has served a caller may be about that caller.
 	if primary.adopted.Load() && s.listing.Load() != nil {
-		primary.keep(offer)
-	} else {
+		err = primary.keep(offer)
+	} else if err = s.afford(&s.listed, offer); err == nil {
 		s.remember(offer, primary.conn.Protocol())
 	}
-	s.report(&health{state: Healthy})
+	if err == nil {
+		s.report(&health{state: Healthy})
+	}
+	return err
 }

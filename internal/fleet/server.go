@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/account"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/inspect"
@@ -75,6 +76,7 @@ type Server struct {
 	bereft sync.Map // each caller whose process went with the server before this one
 
 	mu     sync.Mutex
+	listed budget.Tab // pays for the listing
 	slots  map[owner]*slot
 	leases int
 	idle   chan struct{} // signalled when the last lease of a replaced server ends
@@ -101,6 +103,12 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Serve
 		parent = common.current
 	}
 	s.current, s.replace = context.WithCancel(parent)
+	s.listed = f.Memory[budget.Lists].Open()
+	context.AfterFunc(s.current, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.listed.Close()
+	})
 	s.health.Store(&health{state: Starting, since: time.Now()})
 	if entry.Disabled {
 		return s

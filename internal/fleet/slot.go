@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
@@ -29,6 +30,7 @@ type slot struct {
 	roots roots
 
 	// Guarded by server.mu.
+	listed   budget.Tab // pays for its own lists
 	served   bool
 	leases   int
 	holds    int // by subscriptions
@@ -50,6 +52,7 @@ type slot struct {
 // newSlot opens the primary connection, or a sibling of the given one.
 func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 	sl := &slot{server: s, sessions: map[*Session]bool{}, lastUsed: time.Now(), wanted: make(chan struct{}, 1)}
+	sl.listed = s.fleet.Memory[budget.Lists].Open()
 	sl.ctx, sl.cancel = context.WithCancel(s.fleet.ctx)
 	sl.pace = rate.NewLimiter(2, 10) // some servers announce a change with every list
 	sl.recoveries = rate.NewLimiter(rate.Every(10*time.Second), 6)
@@ -58,6 +61,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 		Client: s.transport, Capabilities: capabilities, Stderr: s.stderr,
 		Ask: sl.ask, Notify: sl.notified, Interrupted: sl.interrupted,
 		ConnectTimeout: s.config.StartTimeout, CallTimeout: s.config.Timeout, MaxMessageSize: s.maxSize,
+		Memory: s.fleet.Memory[budget.Traffic],
 	}
 	if primary == nil {
 		opts.Known = s.known
@@ -72,6 +76,7 @@ func (s *Server) newSlot(primary *slot, capabilities wire.Value) *slot {
 func (s *Server) closeLater(sl *slot) {
 	if sl.ctx.Err() == nil || s.fleet.ctx.Err() != nil {
 		sl.cancel()
+		sl.listed.Close()
 		s.fleet.owned.set(sl, nil)
 		s.fleet.running.Go(func() {
 			sl.conn.Close()
@@ -177,7 +182,7 @@ func (sl *slot) refreshSibling() {
 		sl.refreshOnce(sl.ctx, func() {
 			// A failure here shows in the owner's next call.
 			if offer, _, err := sl.fetch(sl.ctx, sl.keep); err == nil {
-				sl.keep(offer)
+				_ = sl.keep(offer)
 			} else if f := failure.Classify(err); f != nil && f.Reason == failure.Timeout {
 				sl.restartIfUnused()
 			}

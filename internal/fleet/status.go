@@ -2,12 +2,14 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -84,7 +86,7 @@ func (s *Server) AdminStatus() Status {
 		st.Warnings = append(st.Warnings, h.ownerFailure.Describe(s.Name))
 	}
 	if f := s.callFailure.Load(); f != nil && st.State == Healthy {
-		st.Warnings = append(st.Warnings, "The latest call failed: "+f.Describe(s.Name))
+		st.Warnings = append(st.Warnings, "The latest call failed: "+s.describe(f))
 	}
 	st.Stderr = s.stderr.text(s.Mask)
 	return st
@@ -113,7 +115,7 @@ func (s *Server) status(h *health, l *catalog.Listing) Status {
 	}
 	switch {
 	case h.state == Failing:
-		st.Message = h.failure.Describe(s.Name)
+		st.Message = s.describe(h.failure)
 	case h.state == NeedsLogin:
 		st.Message = s.loginSentence(h.failure)
 	case h.state == Misconfigured:
@@ -216,6 +218,23 @@ func (s *Server) unavailable(h *health) *Unavailable {
 	return &Unavailable{Server: s.Name, Sentence: s.status(h, nil).Message, Failure: h.failure, NeedsLogin: h.state == NeedsLogin}
 }
 
+// isOverload reports whether a failure is the gateway's own want of memory for a message.
+func isOverload(f *failure.Failure) bool {
+	return f.Reason == failure.RateLimited && errors.Is(f.Err, budget.ErrFull)
+}
+
+// describe is Failure.Describe, but does not blame the server for that.
+func (s *Server) describe(f *failure.Failure) string {
+	if !isOverload(f) {
+		return f.Describe(s.Name)
+	}
+	sentence := fmt.Sprintf("The answer of server %q was dropped, because %v.", s.Name, f.Err)
+	if f.MayHaveRun {
+		sentence += " The request may have run, so check its effect before repeating it."
+	}
+	return sentence
+}
+
 // noteCall keeps a call's failure for the status, and has the server checked.
 // The check, not the call, decides its state: one slow tool is no outage.
 func (sl *slot) noteCall(err error) error {
@@ -227,7 +246,7 @@ func (sl *slot) noteCall(err error) error {
 		return err
 	}
 	f, needsLogin := s.diagnose(err)
-	u := &Unavailable{Server: s.Name, Sentence: f.Describe(s.Name), Failure: f, NeedsLogin: needsLogin}
+	u := &Unavailable{Server: s.Name, Sentence: s.describe(f), Failure: f, NeedsLogin: needsLogin}
 	if needsLogin {
 		if u.Sentence = s.loginSentence(f); s.account == nil {
 			return u // the server is well, and only this caller has yet to log in

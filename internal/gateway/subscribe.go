@@ -4,13 +4,18 @@ import (
 	"context"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-const subscribeAction = "resources/subscribe"
+const (
+	subscribeAction = "resources/subscribe"
+	// subscriptionCost is about what one takes, with its stream from a server.
+	subscriptionCost = 32 << 10
+)
 
 // Subscribe reports a resource's updates until ctx ends, whatever becomes of its
 // server meanwhile. If the first try fails, it asks insist whether to keep
@@ -105,7 +110,15 @@ func (c *Client) reserve(ctx context.Context, action string) error {
 	if err != nil {
 		return rpcError(c.refuse(new(c.record(action)), err))
 	}
-	context.AfterFunc(ctx, place.Release)
+	tab := c.Gateway.Fleet.Memory[budget.Traffic].Open()
+	if err := tab.Set(subscriptionCost); err != nil {
+		place.Release()
+		return rpcError(&refusal{decision: limited, retryAfter: time.Second, sentence: "The subscription was not made, because " + err.Error() + "."})
+	}
+	context.AfterFunc(ctx, func() {
+		place.Release()
+		tab.Close()
+	})
 	return nil
 }
 

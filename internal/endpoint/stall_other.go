@@ -1,0 +1,7 @@
+//go:build !linux
+
+package endpoint
+
+import "net"
+
+func giveUpOnStalls(*net.TCPConn) {}
