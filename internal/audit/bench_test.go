@@ -6,9 +6,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
 func cpuTime(b *testing.B) time.Duration {
@@ -32,33 +38,63 @@ func traffic(callers, tools int) []Record {
 	return calls
 }
 
-// BenchmarkCall reports the whole process's CPU per call, with commits and indexing.
+// BenchmarkCall reports the whole process's CPU per call, with commits and indexing,
+// and how long calls waited. With latency, the CPU of the link that adds it counts too.
 func BenchmarkCall(b *testing.B) {
-	for _, c := range []struct {
-		name                    string
-		clients, callers, tools int
-	}{{"32 clients", 32, 1, 1}, {"32 clients mixed", 32, 200, 500}, {"1 client", 1, 1, 1}} {
-		b.Run(c.name, func(b *testing.B) {
-			l, calls := open(b, b.TempDir()), traffic(c.callers, c.tools)
-			b.ReportAllocs()
-			b.ResetTimer()
-			before := cpuTime(b)
-			spread(b.N, c.clients, func(i int) {
-				e, err := l.Begin(&calls[i%len(calls)])
-				if err != nil {
-					b.Error(err)
-				}
-				e.End(OK, "", 200)
-			})
-			must(b, l.Close())
-			b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N), "cpu-ns/op")
-		})
+	postgres := func(latency time.Duration) func(testing.TB) store.Place {
+		return func(b testing.TB) store.Place {
+			url := pgtest.Start(b).Database()
+			if latency > 0 {
+				url = pgtest.Through(b, url, latency).URL
+			}
+			return store.Place{Database: url, Vault: vault.Random()}
+		}
 	}
+	for _, db := range []struct {
+		name      string
+		place     func(testing.TB) store.Place
+		processes int
+	}{{"sqlite", storetest.SQLite, 1}, {"postgres", postgres(0), 1}, {"3 replicas", postgres(0), 3}, {"3 replicas 1ms away", postgres(time.Millisecond), 3}} {
+		for _, c := range []struct {
+			name                    string
+			clients, callers, tools int
+		}{{"32 clients", 32, 1, 1}, {"32 clients mixed", 32, 200, 500}, {"1 client", 1, 1, 1}} {
+			b.Run(db.name+"/"+c.name, func(b *testing.B) {
+				at, logs := db.place(b), make([]*Log, db.processes)
+				for i := range logs {
+					logs[i] = open(b, at)
+				}
+				measureCalls(b, logs, c.clients, traffic(c.callers, c.tools))
+			})
+		}
+	}
+}
+
+func measureCalls(b *testing.B, logs []*Log, clients int, calls []Record) {
+	waits := make([]time.Duration, b.N)
+	b.ReportAllocs()
+	b.ResetTimer()
+	before := cpuTime(b)
+	spread(b.N, clients, func(i int) {
+		e, err := logs[i%len(logs)].Begin(&calls[i%len(calls)])
+		if err != nil {
+			b.Error(err)
+		}
+		waits[i] = time.Since(e.began)
+		e.End(OK, "", 200)
+	})
+	for _, l := range logs {
+		must(b, l.Close())
+	}
+	b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N), "cpu-ns/op")
+	slices.Sort(waits)
+	b.ReportMetric(waits[b.N/2].Seconds()*1000, "median-ms")
+	b.ReportMetric(waits[b.N-1].Seconds()*1000, "longest-ms")
 }
 
 // filled returns a log of n records, one a second from epoch.
 func filled(b *testing.B, n int) *Log {
-	l, calls := open(b, b.TempDir()), traffic(100, 100)
+	l, calls := open(b, storetest.SQLite(b)), traffic(100, 100)
 	spread(n, 512, func(i int) {
 		r := calls[i%len(calls)]
 		r.Time, r.Outcome = epoch.Add(time.Duration(i)*time.Second), OK

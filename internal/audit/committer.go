@@ -2,8 +2,11 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 const (
@@ -38,8 +41,9 @@ func (q *queue) run() {
 			if err == nil && len(q.outcomes) > 0 { // from markRefused
 				err = q.commit()
 			}
-			if err == nil {
+			if q.folds.Wait(); err == nil {
 				q.foldAbove(lightJournal)
+				q.folds.Wait()
 			}
 			q.stopped <- err
 			return
@@ -102,7 +106,7 @@ func (q *queue) commit() error {
 	// commit, could not end a hung fsync, and would hide whether the row got in.
 	watchdog := time.AfterFunc(patience, func() { q.giveUp(g) })
 	ids := max(g.records, 1)
-	lastID, err := q.tables.Append(context.Background(), ids, q.body)
+	lastID, err := q.append(ids)
 	watchdog.Stop()
 	firstID := lastID - int64(ids) + 1
 	q.committed = time.Now()
@@ -122,6 +126,26 @@ func (q *queue) commit() error {
 		q.markRefused(firstID, q.body[outcomes:])
 	}
 	return err
+}
+
+// append sends the row until the store says that it has it, for otherwise its
+// calls would be refused, and might yet read as running for ever.
+func (q *queue) append(ids int) (int64, error) {
+	q.serial++
+	for doubted, pause := false, time.Duration(0); ; doubted, pause = true, tickEvery {
+		lastID, err := q.tables.Append(context.Background(), q.serial, ids, q.body)
+		if err == nil || !doubted && !errors.Is(err, store.ErrInDoubt) {
+			return lastID, err
+		}
+		q.doubts.Do(func() { q.log.Warn("the audit log is written again until the store answers", "error", err) })
+		select {
+		case <-q.stop:
+			if doubted {
+				return 0, err
+			}
+		case <-time.After(pause):
+		}
+	}
 }
 
 // take returns the next group, and starts another.
@@ -160,20 +184,31 @@ func (q *queue) complain(err error) {
 	}
 }
 
-// foldAbove folds the journal if it has a certain weight. Calls wait meanwhile,
-// as they would for the store's lock.
+// foldAbove folds the journal if it has a certain weight. If the store has only
+// one lock, calls wait meanwhile, as they would for that.
 func (q *queue) foldAbove(least int) {
 	q.mu.Lock()
-	due := q.weight >= least
+	due := q.weight >= least && !q.folding
 	if due {
-		q.weight = 0 // after a failure too, so that it is not tried at every call
+		q.weight, q.folding = 0, true // after a failure too, so that it is not tried at every call
 	}
 	q.mu.Unlock()
 	if !due {
 		return
 	}
+	if q.tables.WritesAside() {
+		q.folds.Go(q.fold)
+	} else {
+		q.fold()
+	}
+	q.folded = time.Now()
+}
+
+func (q *queue) fold() {
 	if err := fold(context.Background(), q.tables); err != nil {
 		q.complaints.Do(func() { q.log.Error("the audit log cannot be indexed, so searches slow down", "error", err) })
 	}
-	q.folded = time.Now()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.folding = false
 }

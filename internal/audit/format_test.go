@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 )
 
 // These bytes are in people's stores. They never change.
@@ -18,24 +19,27 @@ const (
 )
 
 func TestTheStoredFormatIsStillRead(t *testing.T) {
-	dir := t.TempDir()
-	l, db := open(t, dir), openDatabase(t, dir)
-	_, err := db.Exec(`UPDATE audit_journal SET last_id = 65543;
-		INSERT INTO audit_blocks (workspace, first_id, last_id, earliest, latest, body) VALUES ('w', 65543, 65543, 1, 1, $1);
-		INSERT INTO audit_postings (workspace, term, chunk, bitmap) VALUES ('w', 'tool=t', 1, $2);
-		INSERT INTO audit_journal (last_id, body) VALUES (65544, $3)`,
-		[]byte("\x87\x80\x04\x00\x16"+storedHead+"\x0c\x07running\x01x\x00\x00"), []byte(storedBitmap),
-		[]byte("\x87\x80\x04\x01w\x00\x09"+storedEnding+"\x00\x01w\x16"+storedHead+"\x09"+storedEnding))
-	must(t, err)
-	first := Record{
-		ID: 65543, Time: time.Unix(0, 1), Workspace: "w", Action: "a", Caller: "c", Key: "k", Server: "s", Tool: "t", Decision: "d",
-		Target: "g", Rule: "r", Approver: "p", RequestBytes: 300, Outcome: OK, Detail: "e", DurationMS: 1, ResponseBytes: 5,
-	}
-	second := first
-	second.ID++
-	if diff := cmp.Diff([]Record{first, second}, collect(t, l, "w", Filter{Tool: "t"})); diff != "" {
-		t.Error(diff)
-	}
+	storetest.Each(t, func(t *testing.T, at store.Place) {
+		l, db := open(t, at), storetest.SQL(t, at)
+		execute := func(query string, body string) {
+			_, err := db.Exec(query, []byte(body))
+			must(t, err)
+		}
+		execute(`UPDATE audit_journal SET last_id = 65543, body = $1`, "")
+		execute(`INSERT INTO audit_blocks (workspace, first_id, last_id, earliest, latest, body) VALUES ('w', 65543, 65543, 1, 1, $1)`,
+			"\x87\x80\x04\x00\x16"+storedHead+"\x0c\x07running\x01x\x00\x00")
+		execute(`INSERT INTO audit_postings (workspace, term, chunk, bitmap) VALUES ('w', 'tool=t', 1, $1)`, storedBitmap)
+		execute(`INSERT INTO audit_journal (last_id, body) VALUES (65544, $1)`, "\x87\x80\x04\x01w\x00\x09"+storedEnding+"\x00\x01w\x16"+storedHead+"\x09"+storedEnding)
+		first := Record{
+			ID: 65543, Time: time.Unix(0, 1), Workspace: "w", Action: "a", Caller: "c", Key: "k", Server: "s", Tool: "t", Decision: "d",
+			Target: "g", Rule: "r", Approver: "p", RequestBytes: 300, Outcome: OK, Detail: "e", DurationMS: 1, ResponseBytes: 5,
+		}
+		second := first
+		second.ID++
+		if diff := cmp.Diff([]Record{first, second}, collect(t, l, "w", Filter{Tool: "t"})); diff != "" {
+			t.Error(diff)
+		}
+	})
 	if bit := summaryBit("123456789"); bit != 0xCBF43926%8192 {
 		t.Errorf("summaryBit = %d", bit)
 	}

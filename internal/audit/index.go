@@ -100,33 +100,46 @@ func (p *postingChanges) remove(id int64, record *terms) {
 	}
 }
 
+// save reads the postings of many terms at a time, since a read may be a round trip.
 func (p *postingChanges) save(ctx context.Context, tx store.AuditTx, workspace string) error {
-	for field, changes := range p {
-		for _, value := range slices.Sorted(maps.Keys(changes)) {
-			term, c := termPrefixes[field]+value, changes[value]
-			removed, added := c.removed, c.added
-			if len(added) > 0 {
-				added[store.Summary] = roaring.FromDense(c.seenWith[:], false)
+	changes, touched := map[string]*termChange{}, map[int64][]string{}
+	for field, values := range p {
+		for value, c := range values {
+			term := termPrefixes[field] + value
+			if changes[term] = c; len(c.added) > 0 {
+				c.added[store.Summary] = roaring.FromDense(c.seenWith[:], false)
 			}
-			for chunk := range removed {
-				added.at(chunk)
+			for chunk := range c.removed {
+				c.added.at(chunk)
 			}
-			// The summary comes last, since it is deleted with the term's last chunk.
-			for _, chunk := range slices.Backward(slices.Sorted(maps.Keys(added))) {
-				if err := changePosting(ctx, tx, workspace, store.Posting{Term: term, Chunk: chunk}, removed.at(chunk), added[chunk]); err != nil {
-					return err
+			for chunk := range c.added {
+				touched[chunk] = append(touched[chunk], term)
+			}
+		}
+	}
+	// Summaries come last, since each is deleted with its term's last chunk.
+	for _, chunk := range slices.Backward(slices.Sorted(maps.Keys(touched))) {
+		slices.Sort(touched[chunk])
+		for terms := range slices.Chunk(touched[chunk], 64) {
+			stored := map[string][]byte{}
+			err := tx.EachPosting(ctx, workspace, terms, chunk, chunk, func(p store.Posting) error {
+				stored[p.Term] = slices.Clone(p.Bitmap)
+				return nil
+			})
+			for _, term := range terms {
+				if c := changes[term]; err == nil {
+					err = changePosting(ctx, tx, workspace, store.Posting{Term: term, Chunk: chunk}, stored[term], c.removed.at(chunk), c.added[chunk])
 				}
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func changePosting(ctx context.Context, tx store.AuditTx, workspace string, p store.Posting, removed, added *roaring.Bitmap) error {
-	stored, err := tx.Bitmap(ctx, workspace, p.Term, p.Chunk)
-	if err != nil {
-		return err
-	}
+func changePosting(ctx context.Context, tx store.AuditTx, workspace string, p store.Posting, stored []byte, removed, added *roaring.Bitmap) (err error) {
 	if stored != nil {
 		old, err := decodeBitmap(stored)
 		if err != nil {
@@ -162,8 +175,9 @@ func (c chunks) add(id int64) { c.at(id / chunkSize).Add(uint32(id % chunkSize))
 // intersect returns what the postings of all the terms share, in a range of chunks.
 func intersect(ctx context.Context, tables *store.Audit, workspace string, names []string, first, last int64) (chunks, error) {
 	shared, found := chunks{}, map[int64]int{}
-	err := tables.EachPosting(ctx, workspace, names, first, last, func(chunk int64, stored []byte) error {
-		bitmap, err := decodeBitmap(stored)
+	err := tables.EachPosting(ctx, workspace, names, first, last, func(p store.Posting) error {
+		chunk := p.Chunk
+		bitmap, err := decodeBitmap(p.Bitmap)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@
 package audit
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,11 +31,9 @@ type Log struct {
 
 // Open starts a log. Close it before the store.
 func Open(s *store.Store, log *slog.Logger) *Log {
-	l := &Log{tables: s.Audit(), vault: s.Vault, name: rand.Text()[:10]}
-	if s.Shared() {
-		l.name = s.Name
-	}
-	if writers, err := s.JoinWriters(l.name); err != nil {
+	l := &Log{tables: s.Audit(), vault: s.Vault}
+	l.name = l.tables.Writer
+	if writers, err := l.tables.JoinWriters(); err != nil {
 		log.Warn("the audit log cannot tell other processes' running calls from lost ones", "error", err)
 	} else {
 		l.writers = writers
@@ -73,7 +70,7 @@ func (l *Log) Begin(r *Record) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	return Entry{l.queue, id, r.Workspace, now}, nil
+	return Entry{l.queue, id, workspaceOf(r), now}, nil
 }
 
 // Began returns the time in the call's record.
@@ -95,14 +92,14 @@ func (l *Log) Add(r *Record) error {
 
 // AddWithin records a change in the transaction that makes it.
 func (l *Log) AddWithin(tx *store.Tx, r *Record) error {
-	body := appendEntry(nil, 0, r.Workspace, l.head(nil, r, time.Now()), r.ending())
+	body := appendEntry(nil, 0, workspaceOf(r), l.head(nil, r, time.Now()), r.ending())
 	l.queue.wrote(len(body))
 	return tx.AppendAudit(body)
 }
 
 func (l *Log) commit(r *Record, now time.Time, ending []byte, call bool) (int64, error) {
 	var head [256]byte
-	id, err := l.queue.add(r.Workspace, l.head(head[:0], r, now), ending, call)
+	id, err := l.queue.add(workspaceOf(r), l.head(head[:0], r, now), ending, call)
 	if err != nil {
 		return 0, fmt.Errorf("write the audit log: %w", err)
 	}
@@ -113,7 +110,16 @@ func (l *Log) head(b []byte, r *Record, at time.Time) []byte {
 	if !r.Time.IsZero() {
 		at = r.Time
 	}
-	return appendHead(b, r, at, l.seal(r.Workspace, r.Arguments))
+	return appendHead(b, r, at, l.seal(workspaceOf(r), r.Arguments))
+}
+
+// workspaceOf gives the gateway a record whose workspace cannot exist. The journal
+// would take it, and then could never be folded.
+func workspaceOf(r *Record) string {
+	if !store.CanBeWorkspace(r.Workspace) {
+		return ""
+	}
+	return r.Workspace
 }
 
 func (r *Record) ending() []byte {

@@ -1,9 +1,7 @@
 package audit
 
 import (
-	"database/sql"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -25,14 +24,6 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func openStore(t testing.TB, dir string) *store.Store {
-	t.Helper()
-	s, err := store.Open(t.Context(), dir)
-	must(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
-}
-
 func openOn(t testing.TB, s *store.Store) *Log {
 	l := Open(s, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	t.Cleanup(func() { l.Close() })
@@ -40,18 +31,9 @@ func openOn(t testing.TB, s *store.Store) *Log {
 }
 
 // open returns a log with its own connections to the store, as a process has.
-func open(t testing.TB, dir string) *Log {
+func open(t testing.TB, at store.Place) *Log {
 	t.Helper()
-	return openOn(t, openStore(t, dir))
-}
-
-// openDatabase reaches the store's file as another program would.
-func openDatabase(t *testing.T, dir string) *sql.DB {
-	t.Helper()
-	db, err := sql.Open("sqlite", filepath.Join(dir, "gateway.db")+"?_pragma=busy_timeout(10000)&_txlock=immediate")
-	must(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
+	return openOn(t, storetest.Open(t, at))
 }
 
 func begin(t *testing.T, l *Log, r Record) Entry {

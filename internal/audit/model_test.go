@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 )
 
 // A model does random things to two logs on one store, and to a plain list.
@@ -36,25 +37,27 @@ func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(ch
 func TestLogAgreesWithAPlainList(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m, dir := &model{t: t, random: rand.New(rand.NewPCG(seed, 0)), clock: epoch}, t.TempDir()
-			for i := range m.logs {
-				m.stores[i] = openStore(t, dir)
-				m.logs[i] = openOn(t, m.stores[i])
-			}
-			for range 600 {
-				m.step()
-			}
-			for _, workspace := range []string{"", "a", "b"} {
-				m.check(workspace, Filter{})
-				m.prune(workspace, m.clock.Add(time.Hour))
-			}
-			for _, table := range []string{"audit_blocks", "audit_postings"} {
-				var left int
-				must(t, openDatabase(t, dir).QueryRow("SELECT count(*) FROM "+table).Scan(&left))
-				if left != 0 {
-					t.Errorf("%d rows are left in %s after everything was pruned", left, table)
+			storetest.Each(t, func(t *testing.T, at store.Place) {
+				m := &model{t: t, random: rand.New(rand.NewPCG(seed, 0)), clock: epoch}
+				for i := range m.logs {
+					m.stores[i] = storetest.Open(t, at)
+					m.logs[i] = openOn(t, m.stores[i])
 				}
-			}
+				for range 600 {
+					m.step()
+				}
+				for _, workspace := range []string{"", "a", "b"} {
+					m.check(workspace, Filter{})
+					m.prune(workspace, m.clock.Add(time.Hour))
+				}
+				for _, table := range []string{"audit_blocks", "audit_postings"} {
+					var left int
+					must(t, storetest.SQL(t, at).QueryRow("SELECT count(*) FROM "+table).Scan(&left))
+					if left != 0 {
+						t.Errorf("%d rows are left in %s after everything was pruned", left, table)
+					}
+				}
+			})
 		})
 	}
 }
@@ -84,8 +87,10 @@ func (m *model) step() {
 	case n < 75:
 		must(t, fold(t.Context(), l.tables))
 	case n < 77: // as if other workspaces had been busy
-		_, err := l.tables.Append(t.Context(), pick(m, chunkSize/2, 5*chunkSize), []byte{})
+		other := m.stores[i].Audit()
+		_, err := other.Append(t.Context(), 1, pick(m, chunkSize/2, 5*chunkSize), []byte{})
 		must(t, err)
+		must(t, other.Close())
 	case n < 78:
 		m.prune(m.workspace(), m.moment())
 	case n < 79:

@@ -38,6 +38,7 @@ type queue struct {
 	tables     *store.Audit
 	log        *slog.Logger
 	complaints rate.Sometimes
+	doubts     rate.Sometimes
 	wake       chan struct{}
 	stop       chan struct{}
 	stopped    chan error
@@ -54,18 +55,21 @@ type queue struct {
 	expected int   // callers that next may hope for
 	weight   int   // of what this process has left in the journal
 	ticking  bool
+	folding  bool
 	failing  bool // the last commit failed
 	stuck    bool // and has yet to return
 	closed   bool
 
 	// These belong to the goroutine.
 	body              []byte
+	serial            int64 // of body
+	folds             sync.WaitGroup
 	committed, folded time.Time
 }
 
 func startQueue(tables *store.Audit, log *slog.Logger) *queue {
 	q := &queue{
-		tables: tables, log: log, complaints: rate.Sometimes{Interval: 30 * time.Second},
+		tables: tables, log: log, complaints: rate.Sometimes{Interval: 30 * time.Second}, doubts: rate.Sometimes{Interval: 30 * time.Second},
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan error),
 		next: &group{done: make(chan struct{})},
 		// An earlier process may have left a journal.

@@ -6,22 +6,28 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// Writers tells which of the processes that write audit records are alive. Each
-// locks a file, which the system unlocks however the process ends.
+// Writers tells which of the processes that write audit records are alive. With
+// SQLite each locks a file, which the system unlocks however the process ends.
+// In PostgreSQL each has a row, which counts while its process has a connection.
 type Writers struct {
 	dir    string
 	own    *flock.Flock
-	shared *Store // whose connections say it instead, or nil
+	shared *Audit // or nil
 }
 
-// JoinWriters makes name a live writer until Leave, and forgets the dead ones.
-func (s *Store) JoinWriters(name string) (*Writers, error) {
+const connected = `replica IN (SELECT split_part(application_name, ' ', 2) FROM pg_stat_activity WHERE application_name LIKE '` + application + `%')`
+
+// JoinWriters makes this a live writer until Leave, and forgets the dead ones.
+func (a *Audit) JoinWriters() (*Writers, error) {
+	s := a.store
 	if s.Shared() {
-		return &Writers{shared: s}, nil
+		// One that is only cut off will want to know what became of its last append.
+		return &Writers{shared: a}, s.exec(context.Background(), `DELETE FROM audit_writers WHERE appended_at < now() - interval '7 days' AND NOT `+connected)
 	}
 	w := &Writers{dir: filepath.Join(s.dir, "writers")}
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
@@ -38,7 +44,7 @@ func (s *Store) JoinWriters(name string) (*Writers, error) {
 			os.Remove(filepath.Join(w.dir, name))
 		}
 	}
-	w.own = flock.New(filepath.Join(w.dir, name))
+	w.own = flock.New(filepath.Join(w.dir, a.Writer))
 	return w, w.own.Lock()
 }
 
@@ -46,11 +52,10 @@ func (s *Store) JoinWriters(name string) (*Writers, error) {
 func (w *Writers) Alive() map[string]bool {
 	alive := map[string]bool{}
 	if w.shared != nil {
-		lives, _ := w.shared.Replicas(context.Background())
-		for name := range lives {
+		names, _ := all(context.Background(), w.shared.store.readers, scanText, `SELECT name FROM audit_writers WHERE `+connected)
+		for _, name := range append(names, w.shared.Writer) {
 			alive[name] = true
 		}
-		alive[w.shared.Name] = true
 		return alive
 	}
 	files, _ := os.ReadDir(w.dir)
@@ -66,6 +71,9 @@ func (w *Writers) Alive() map[string]bool {
 // Leave ends this writer's life.
 func (w *Writers) Leave() error {
 	if w.shared != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = w.shared.store.appends.ExecContext(ctx, `DELETE FROM audit_writers WHERE name = $1`, w.shared.Writer) // or else it ends with the connections
 		return nil
 	}
 	defer os.Remove(w.own.Path())

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/mcpgateway/mcp-gateway/internal/invalid"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
 // A Backup is a consistent copy of the database. Closing it deletes it.
@@ -24,6 +27,9 @@ func (s *Store) backupLock() *flock.Flock { return flock.New(filepath.Join(s.dir
 
 // Backup copies the database, without holding up those who write to it.
 func (s *Store) Backup(ctx context.Context) (*Backup, error) {
+	if s.Shared() {
+		return nil, invalid.Field("backup", "the store is in PostgreSQL, so copy it with `pg_dump --format=custom --file=FILE URL`, and keep %s too", vault.KeyVariable)
+	}
 	s.copying.Lock()
 	defer s.copying.Unlock()
 	lock := s.backupLock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 )
 
 // A Document is one thing that an administrator has set up.
@@ -11,6 +12,11 @@ type Document struct {
 	Workspace, Kind, Name string
 	Version               int64  // above that of every earlier write
 	Body                  []byte // JSON; nil once it is deleted
+}
+
+// DocumentBinding is that of a sealed document, whose body is the seal as a JSON string.
+func DocumentBinding(workspace, kind, name string) []byte {
+	return fmt.Appendf(nil, "document %q %q %q", workspace, kind, name)
 }
 
 // DocumentsAfter returns the documents written since a version, oldest first.
@@ -28,6 +34,9 @@ func (t *Tx) Version() (int64, error) {
 
 // Put writes a document, or deletes it if body is nil.
 func (t *Tx) Put(workspace, kind, name string, body []byte) error {
+	if !CanBeWorkspace(workspace) || !isName(name) {
+		return errNotText
+	}
 	return t.exec(`INSERT INTO documents (workspace, kind, name, version, body)
 		VALUES ($1, $2, $3, (SELECT coalesce(max(version), 0) + 1 FROM documents), $4)
 		ON CONFLICT (workspace, kind, name) DO UPDATE SET version = excluded.version, body = excluded.body`,

@@ -14,7 +14,7 @@ func (s *Store) Session(ctx context.Context, id, caller string) ([]byte, error) 
 func (s *Store) SaveSession(ctx context.Context, id, caller string, state []byte) error {
 	return s.exec(ctx, `INSERT INTO sessions (id_hash, caller, state, seen_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id_hash) DO UPDATE SET state = excluded.state, seen_at = excluded.seen_at`,
-		hashOf(id), caller, string(state), time.Now().Unix())
+		hashOf(id), caller, state, time.Now().Unix())
 }
 
 // DeleteSession removes a session.

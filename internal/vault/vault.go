@@ -7,11 +7,7 @@ import (
 	"crypto/cipher"
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -25,54 +21,33 @@ type Vault struct {
 	// Source is where the key came from: KeyVariable, or a file's path.
 	Source string
 
-	aead cipher.AEAD
+	key    []byte
+	inFile bool
+	aead   cipher.AEAD
 }
 
-// Open returns the vault for the key in the environment, or else for the one in
-// dir. If there is neither, it generates one in dir, or else fails with fs.ErrNotExist.
-func Open(dir string, generate bool) (*Vault, error) {
-	source, encoded := KeyVariable, os.Getenv(KeyVariable)
-	if encoded == "" {
-		source = filepath.Join(dir, "secret.key")
-		content, err := os.ReadFile(source)
-		if generate && errors.Is(err, fs.ErrNotExist) {
-			content, err = generateKey(source)
-		}
-		if err != nil {
-			return nil, err
-		}
-		encoded = string(content)
-	}
+// New returns the vault for a key in base64.
+func New(source, encoded string) (*Vault, error) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
 	if err != nil || len(key) != keySize {
 		return nil, fmt.Errorf("%s must hold %d bytes in base64, as from `openssl rand -base64 %[2]d`", source, keySize)
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{source, aead}, err
+	v := of(key)
+	v.Source = source
+	return v, nil
 }
 
-// generateKey links a finished file into place, so that processes which
-// start together all read the same whole key.
-func generateKey(path string) ([]byte, error) {
-	draft, err := os.CreateTemp(filepath.Dir(path), "secret-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(draft.Name())
+// Random returns the vault for a new key.
+func Random() *Vault {
 	key := make([]byte, keySize)
 	rand.Read(key)
-	_, err = fmt.Fprintln(draft, base64.StdEncoding.EncodeToString(key))
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return nil, err
-	}
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	return os.ReadFile(path)
+	return of(key)
+}
+
+func of(key []byte) *Vault {
+	block, _ := aes.NewCipher(key) // which is of the right size
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return &Vault{key: key, aead: aead}
 }
 
 // SealBytes encrypts data so that it opens only with the same binding.

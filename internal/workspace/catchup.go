@@ -95,7 +95,7 @@ func (b *batch) read(doc store.Document) (err error) {
 	if isSealed(doc.Kind) && doc.Body != nil {
 		var sealed string
 		if err = json.Unmarshal(doc.Body, &sealed); err == nil {
-			doc.Body, err = b.Store.Unseal(sealed, binding(doc.Workspace, doc.Kind, doc.Name))
+			doc.Body, err = b.Store.Unseal(sealed, store.DocumentBinding(doc.Workspace, doc.Kind, doc.Name))
 		}
 		if err != nil {
 			return err

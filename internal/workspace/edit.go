@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -34,10 +33,6 @@ const (
 )
 
 func isSealed(kind string) bool { return kind == kindServer || kind == kindSettings }
-
-func binding(workspace, kind, name string) []byte {
-	return fmt.Appendf(nil, "document %q %q %q", workspace, kind, name)
-}
 
 type workspaceDocument struct {
 	Created time.Time `json:"created_at"`
@@ -94,7 +89,7 @@ func put[T any](e *Edit, workspace, kind, name string, value *T) error {
 	}
 	body, err := json.Marshal(value)
 	if err == nil && isSealed(kind) {
-		body, err = json.Marshal(e.registry.Store.Vault.Seal(body, binding(workspace, kind, name)))
+		body, err = json.Marshal(e.registry.Store.Vault.Seal(body, store.DocumentBinding(workspace, kind, name)))
 	}
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ CREATE TABLE server_memory (
 CREATE TABLE sessions (
     id_hash BYTEA PRIMARY KEY,
     caller  TEXT NOT NULL,
-    state   TEXT NOT NULL,
+    state   BYTEA NOT NULL, -- it quotes the client, maybe not in UTF-8
     seen_at BIGINT NOT NULL
 );
 CREATE INDEX sessions_by_caller ON sessions (caller, seen_at);
@@ -62,10 +62,13 @@ CREATE TABLE secrets (
 );
 CREATE INDEX secrets_by_expiry ON secrets (expires_at) WHERE expires_at IS NOT NULL;
 
+-- Its rows live for seconds, so they are not worth compressing. To shrink the file,
+-- a vacuum would lock out every call.
 CREATE TABLE audit_journal (
     last_id BIGINT PRIMARY KEY,
     body    BYTEA NOT NULL
-);
+) WITH (toast_tuple_target = 8160, vacuum_truncate = false);
+ALTER TABLE audit_journal ALTER body SET STORAGE EXTERNAL;
 INSERT INTO audit_journal (last_id, body) VALUES (0, '');
 
 CREATE TABLE audit_blocks (
@@ -88,12 +91,37 @@ CREATE TABLE audit_postings (
     PRIMARY KEY (workspace, term, chunk)
 );
 
--- Appends under the writers' lock, in one round trip.
+-- Each process's latest append, by which one that it sends again is known.
+CREATE TABLE audit_writers (
+    name        TEXT PRIMARY KEY,
+    replica     TEXT NOT NULL,
+    serial      BIGINT NOT NULL,
+    last_id     BIGINT NOT NULL,
+    appended_at TIMESTAMPTZ NOT NULL
+) WITH (vacuum_truncate = false);
+
+-- Appends have a lock of their own, so that IDs are committed in order. A plan
+-- that was made while the journal was short must still use its index.
 -- +goose StatementBegin
-CREATE FUNCTION append_audit(ids BIGINT, entries BYTEA) RETURNS BIGINT LANGUAGE sql AS $$
-    SELECT pg_advisory_xact_lock('documents'::regclass::oid::bigint);
-    INSERT INTO audit_journal (last_id, body) SELECT max(last_id) + ids, entries FROM audit_journal RETURNING last_id;
-$$;
+CREATE FUNCTION append_audit(ids BIGINT, entries BYTEA, OUT id BIGINT) LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock('audit_journal'::regclass::oid::bigint);
+    INSERT INTO audit_journal (last_id, body)
+    SELECT last_id + ids, entries FROM audit_journal ORDER BY last_id DESC LIMIT 1 RETURNING last_id INTO id;
+END $$;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE FUNCTION append_audit_once(writer TEXT, process TEXT, n BIGINT, ids BIGINT, entries BYTEA, OUT id BIGINT) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock('audit_journal'::regclass::oid::bigint);
+    SELECT last_id INTO id FROM audit_writers WHERE name = writer AND serial >= n;
+    IF NOT FOUND THEN
+        id := append_audit(ids, entries);
+        INSERT INTO audit_writers VALUES (writer, process, n, id, now())
+        ON CONFLICT (name) DO UPDATE SET serial = n, last_id = id, appended_at = now();
+    END IF;
+END $$;
 -- +goose StatementEnd
 
 -- The rest is what replicas tell each other, and none of it outlives them.

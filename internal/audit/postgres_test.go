@@ -1,0 +1,61 @@
+package audit
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
+)
+
+func TestAnAppendWhoseAnswerIsLostCountsOnce(t *testing.T) {
+	at := storetest.Postgres(t)
+	link := pgtest.Through(t, at.Database, 0)
+	l := open(t, store.Place{Database: link.URL, Vault: at.Vault})
+	eventually(t, "the log is at rest", func() bool {
+		l.queue.mu.Lock()
+		defer l.queue.mu.Unlock()
+		return !l.queue.ticking && !l.queue.folding
+	})
+	begin(t, l, Record{Tool: "before"})
+	link.LoseAnswer.Store(true)
+	begin(t, l, Record{Tool: "doubted"}).End(OK, "", 0)
+	expect(t, l, Filter{}, "before:running doubted:ok ")
+}
+
+func TestCallsWaitForNeitherAFoldNorAnotherWrite(t *testing.T) {
+	s := storetest.Open(t, storetest.Postgres(t))
+	l := openOn(t, s)
+	begin(t, l, Record{Tool: "before"})
+	must(t, s.Write(t.Context(), func(*store.Tx) error {
+		return l.tables.Write(t.Context(), func(tx store.AuditTx) error {
+			rows, err := tx.Journal(t.Context())
+			must(t, err)
+			begin(t, l, Record{Tool: "during"})
+			return tx.ClearJournal(t.Context(), rows[len(rows)-1].LastID)
+		})
+	}))
+	expect(t, l, Filter{}, "during:running ")
+}
+
+func TestTheLogRecoversFromARestartOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	at := store.Place{Database: server.Database(), Vault: vault.Random()}
+	storetest.Exec(t, at, `ALTER ROLE gateway SET synchronous_commit = off`)
+	l, other := open(t, at), open(t, at)
+	must(t, fold(t.Context(), l.tables))
+	slow, _ := begin(t, l, Record{Tool: "ends"}), begin(t, l, Record{Tool: "runs"})
+	server.Stop()
+	if _, err := l.Begin(&Record{Tool: "meanwhile"}); !errors.Is(err, errLocked) {
+		t.Errorf("Begin: %v", err)
+	}
+	slow.End(OK, "", 0)
+	server.Resume()
+	eventually(t, "the outcomes are written", func() bool { return len(collect(t, other, "", Filter{Outcome: Refused})) == 1 })
+	begin(t, l, Record{Tool: "after"})
+	must(t, fold(t.Context(), l.tables))
+	expect(t, other, Filter{}, "ends:ok runs:running meanwhile:refused after:running ")
+}
