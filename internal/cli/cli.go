@@ -66,7 +66,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	addSection(root, "Run a gateway:", serveCommand(), stdioCommand(), checkCommand(), importCommand(), connectCommand(), readyCommand(), versionCommand())
 	addSection(root, "Manage one:", statusCommand(), workspacesCommand(), serversCommand(), toolsCommand(), membersCommand(), keysCommand(),
-		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand(),
+		toolsetsCommand(), policyCommand(), approvalsCommand(), reviewCommand(), settingsCommand(), auditCommand(), backupCommand(), storeCommand(),
 		loginCommand(), logoutCommand(), accountsCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -115,6 +115,9 @@ func accountCommand(use, short string, run func(r *remote, server string) error)
 			}
 		}
 		if r.Key = strings.TrimSpace(os.Getenv(clientKeyVariable)); r.URL == "" {
+			if err := refuseDatabase(); err != nil {
+				return err
+			}
 			if !forStdio {
 				printf(r.cmd, "No gateway is serving, so this is about the account that `mcp-gateway stdio` uses.\n")
 			}

@@ -24,6 +24,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/api"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 // answerTimeout is above the longest that adding a server can take.
@@ -92,15 +93,21 @@ func (r *remote) locate() (a address, err error) {
 		a.Key = cmp.Or(key, a.Key) // whoever gives a key acts as its holder
 		return a, err
 	}
-	if _, err := os.Stat(filepath.Join(data, "gateway.db")); err == nil && (r.cmd.Annotations != nil || r.cmd.Parent().Annotations != nil) {
-		return r.openStore(data, key)
+	database := os.Getenv(databaseVariable)
+	if _, err := os.Stat(filepath.Join(data, "gateway.db")); (err == nil || database != "") && (r.cmd.Annotations != nil || r.cmd.Parent().Annotations != nil) {
+		return r.openStore(store.Place{Dir: data, Database: database, MustExist: true}, key)
 	}
 	return a, fmt.Errorf("no gateway is serving from %s; start one with `mcp-gateway serve`, or name its --data or --url", data)
 }
 
 // openStore serves the API from the store alone, for as long as the command runs.
-func (r *remote) openStore(data, key string) (a address, err error) {
-	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Untraced: true, Data: data, Log: newLog(r.cmd)})
+func (r *remote) openStore(at store.Place, key string) (a address, err error) {
+	s, err := at.Open(r.cmd.Context()) // for app.Open would create one in a mistyped database
+	if err != nil {
+		return a, err
+	}
+	s.Close()
+	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Data: at.Dir, Database: at.Database, Log: newLog(r.cmd)})
 	if err != nil {
 		return a, err
 	}

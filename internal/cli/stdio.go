@@ -20,6 +20,9 @@ func stdioCommand() *cobra.Command {
 		Long:  "Serve the configured servers to a client that launches this command.\nSeveral may run at once, and beside serve.",
 		Args:  noFileArgument,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := refuseDatabase(); err != nil {
+				return err
+			}
 			// Dying with the client's pipe would leave the children running.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			gw, cfg, err := app.Open(cmd.Context(), app.Options{
