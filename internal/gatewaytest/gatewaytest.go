@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -19,7 +20,25 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
+	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
+
+// PostgresVariable, if it is set, has Start keep each gateway's store in PostgreSQL.
+const PostgresVariable = "MCP_GATEWAY_TEST_POSTGRES"
+
+func init() {
+	if os.Getenv(PostgresVariable) != "" { // tests that run in parallel cannot set it
+		os.Setenv(vault.KeyVariable, pgtest.SecretKey)
+	}
+}
+
+// NeedsSQLite skips a test that is about SQLite's files, if the gateways are on PostgreSQL.
+func NeedsSQLite(t testing.TB) {
+	if os.Getenv(PostgresVariable) != "" {
+		t.Skip("this is about SQLite")
+	}
+}
 
 // Servers is the mcpServers block of a config.
 type Servers map[string]mcptest.Entry
@@ -37,8 +56,10 @@ type Gateway struct {
 	Admin  string // the gateway administrator's key
 	Config string // the file's path
 	Data   string
-	Stdout Output
-	Log    Output
+	// Database is the URL of its PostgreSQL, if PostgresVariable has put it there.
+	Database string
+	Stdout   Output
+	Log      Output
 
 	t    testing.TB
 	args []string
@@ -74,6 +95,10 @@ func Start(t testing.TB, config string, args ...string) *Gateway {
 	t.Helper()
 	dir := t.TempDir()
 	g := &Gateway{t: t, args: args, Config: filepath.Join(dir, "config.yaml"), Data: filepath.Join(dir, "data")}
+	if os.Getenv(PostgresVariable) != "" && !slices.Contains(args, "--database") {
+		g.Database = pgtest.Database(t)
+		g.args = append([]string{"--database", g.Database}, args...)
+	}
 	g.WriteConfig(config)
 	g.serve("127.0.0.1:0")
 	t.Cleanup(func() {
