@@ -181,3 +181,9 @@ func TestAConfigMapsUpdateIsFollowed(t *testing.T) {
 		return strings.Contains(status, "after") && !strings.Contains(status, "before")
 	})
 }
+
+func TestAnEmptyDatabaseURLIsNotTakenForSQLite(t *testing.T) {
+	expect(t, 2, "is empty", serveArgs(t, "--database", "")...)
+	t.Setenv("MCP_GATEWAY_DATABASE", "")
+	expect(t, 2, "is empty", serveArgs(t)...)
+}

@@ -122,6 +122,10 @@ func ownURLs(address, publicURL string) ([]string, error) {
 }
 
 func serve(cmd *cobra.Command, f serveFlags) error {
+	if _, set := os.LookupEnv("MCP_GATEWAY_DATABASE"); f.database == "" && (set || cmd.Flags().Changed("database")) {
+		// As from an empty secret. Each replica would keep a store of its own, and lose it.
+		return usagef("--database or MCP_GATEWAY_DATABASE is empty; give PostgreSQL's URL, or leave it out to use SQLite")
+	}
 	keyless := ""
 	if f.noAuth {
 		keyless = "--no-auth"
