@@ -36,7 +36,7 @@ func (a *App) handler(open context.Context) http.Handler {
 	for _, path := range []string{"/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		mux.Handle(path, mcp)
 	}
-	rest := api.Handler(open, a.Admin, a.opts.Log)
+	rest := a.budgeted(api.Handler(open, a.Admin, a.opts.Log))
 	unmask := a.opts.Edge.Proxies.unmasker(a.opts.Log)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

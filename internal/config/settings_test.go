@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mcpgateway/mcp-gateway/internal/config"
@@ -22,7 +23,29 @@ limits: {max_message_size: 2 MiB}
 		AllowedOrigins: []string{"https://app.example", "http://localhost:5173", "chrome-extension://abc"},
 		AllowedHosts:   []string{"gateway.corp", "::1", "10.0.0.5"},
 		MaxMessageSize: 2 << 20,
+		Memory:         2 << 30,
 	})
+}
+
+func TestTheLargestMessageAlwaysFitsTheMemory(t *testing.T) {
+	for limits, want := range map[string][2]int{
+		"{memory: 256MiB}":         {16 << 20, 256 << 20},
+		"{memory: 8GiB}":           {64 << 20, 8 << 30},
+		"{max_message_size: 1GiB}": {1 << 30, 16 << 30},
+	} {
+		cfg := load(t, temp(t, "c.yaml", "mcpServers: {}\nlimits: "+limits))
+		equal(t, [2]int{cfg.MaxMessageSize, cfg.Memory}, want)
+	}
+	for limits, want := range map[string]string{
+		"{memory: 512}": "needs a unit",
+		"{memory: 1MB}": "from 16MiB to 1TiB",
+		"{memory: 256MiB, max_message_size: 64MiB}": "at least 16 times",
+	} {
+		_, err := config.Source{Path: temp(t, "c.yaml", "mcpServers: {}\nlimits: "+limits)}.Load()
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", limits, err, want)
+		}
+	}
 }
 
 func TestGuardAdmitsOnlyItsOwnServer(t *testing.T) {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -27,6 +28,8 @@ type Client struct {
 	Caller       string
 	Capabilities wire.Object
 	Session      *Session // nil if the client has none
+	// Lifetime, unless nil, ends when the caller can never come back.
+	Lifetime context.Context
 }
 
 // An owner is whom a session or process belongs to. What one has done there,
@@ -115,8 +118,24 @@ func (s *Server) slotFor(o owner, c *Client) (*slot, error) {
 	if !sl.adopted.Load() {
 		sl.owner, s.slots[o] = o, sl
 		sl.adopted.Store(true)
+		if sl != s.primary && o.session == nil && c.Lifetime != nil {
+			sl.closeAfter(c.Lifetime)
+		}
 	}
 	return sl, nil
+}
+
+// closeAfter has a connection end with its owner, and not wait to be found idle.
+func (sl *slot) closeAfter(lifetime context.Context) {
+	s := sl.server
+	stop := context.AfterFunc(lifetime, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.slots[sl.owner] == sl {
+			s.remove(sl)
+		}
+	})
+	context.AfterFunc(sl.ctx, func() { stop() })
 }
 
 // makeRoom needs s.mu. A process is never taken from a live session.

@@ -72,7 +72,11 @@ type Client struct {
 
 // NewClient returns a client of the guest's, with no capabilities.
 func (g Guest) NewClient(id, server string) *Client {
-	return &Client{Guest: g, Client: fleet.Client{Caller: g.Key.Owner}, ID: id, Server: server}
+	c := &Client{Guest: g, Client: fleet.Client{Caller: g.Key.Owner}, ID: id, Server: server}
+	if g.Key.Owner == g.Key.ID { // a member outlasts their keys
+		c.Lifetime = g.Key.Valid()
+	}
+	return c
 }
 
 func (c *Client) namespaced() bool { return c.Server == "" }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/traffic"
 	"github.com/mcpgateway/mcp-gateway/internal/version"
@@ -55,6 +56,7 @@ type collector struct {
 	all []*prometheus.Desc
 
 	build, ready, configError, auditFailing, expiry, requests *prometheus.Desc
+	memoryLimit, memoryHeld, overloads                        *prometheus.Desc
 	refusals, lists                                           *prometheus.Desc
 	state, processes, inFlight, calls, duration               *prometheus.Desc
 }
@@ -71,6 +73,9 @@ func newCollector(m *Metrics) *collector {
 	c.auditFailing = describe("audit_failing", "1 if the latest write to the audit log failed. No call runs without one.")
 	c.expiry = describe("tls_certificate_expiry_timestamp_seconds", "When the certificate that is served expires.")
 	c.requests = describe("http_requests_in_flight", "Open requests to /mcp, streams included.")
+	c.memoryLimit = describe("budget_limit_bytes", "A pool's part of limits.memory.", "pool")
+	c.memoryHeld = describe("budget_held_bytes", "What workspaces hold of a pool.", "pool")
+	c.overloads = describe("budget_refusals_total", "Times that a pool had no room.", "pool")
 	c.refusals = describe("refusals_total", "Requests that were not sent to any server.", "workspace", "cause")
 	c.lists = describe("lists_total", "Requests for lists, which the gateway answers itself.", "workspace", "method")
 	c.state = describe("server_state", "A server's state, and why it fails. Always 1.", "workspace", "server", "state", "reason")
@@ -98,6 +103,12 @@ func (c *collector) Collect(ch chan<- prometheus.Metric) {
 	out.gauge(c.requests, c.Requests.Load())
 	if c.CertificateExpiry != nil {
 		out.gauge(c.expiry, c.CertificateExpiry().Unix())
+	}
+	for use, pool := range c.Registry.Memory.Usage() {
+		name := budget.Use(use).String()
+		out.gauge(c.memoryLimit, int64(pool.Limit), name)
+		out.gauge(c.memoryHeld, int64(pool.Held), name)
+		out.counter(c.overloads, uint64(pool.Refusals), name)
 	}
 	out.tally(c.refusals, &c.TurnedAway, "")
 	for _, w := range c.Registry.All() {

@@ -36,6 +36,7 @@ func (r *Registry) Declare(ctx context.Context, cfg *config.Config) error {
 		occasion = "At start, the file "
 	}
 	r.config, r.declared = cfg, true
+	r.Memory.SetLimit(cfg.Memory)
 	for _, w := range r.All() {
 		before := w.Definition()
 		r.redefine(w, before.Stored, everything)

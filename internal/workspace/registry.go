@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -29,6 +30,8 @@ type Registry struct {
 	Store *store.Store
 	Audit *audit.Log
 	Keys  identity.Keyring
+	// Memory is shared among the workspaces.
+	Memory budget.Budget
 
 	log        *slog.Logger
 	link       gateway.Logins
@@ -52,6 +55,7 @@ func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Log
 		Store: s, Audit: records, log: log, link: link, tracer: tracer, config: config.Default(),
 		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
 	}
+	r.Memory.SetLimit(r.config.Memory)
 	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})
 	r.all.Store(&map[string]*Workspace{first.Name: first})
 	r.redefine(first, first.Definition().Stored, everything)

@@ -112,6 +112,7 @@ func (r *Registry) newWorkspace(name string, created time.Time) *Workspace {
 		Fleet: fleet.New(name, r.Store, w.Pins, log), Desk: approval.NewDesk(name, r.Store, log),
 		Audit: r.Audit, Vault: r.Store.Vault, Logins: r.link, Tracer: r.tracer,
 	}
+	w.Gateway.Fleet.Memory = r.Memory.NewShare()
 	w.definition.Store(&Definition{})
 	return w
 }
