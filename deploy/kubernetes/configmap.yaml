@@ -8,6 +8,9 @@ data:
     mcpServers: {}
     # A server inside the cluster has a private address, so it also needs an entry in egress.allow.
 
+    limits:
+      memory: 1GiB # a third of the container's limit, which leaves room for garbage
+
     # The Service's names. The public URL's host needs no entry.
     allowed_hosts:
       - mcp-gateway

@@ -78,7 +78,7 @@ spec:
             failureThreshold: 6
           resources: # servers that are commands run in this container, and need more
             requests: {cpu: 250m, memory: 256Mi}
-            limits: {memory: 2Gi}
+            limits: {memory: 3Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
