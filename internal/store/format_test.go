@@ -10,6 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/storetest"
@@ -122,4 +126,34 @@ func TestAStoreOfTheFirstFormatOpensWhole(t *testing.T) {
 	t.Setenv(vault.KeyVariable, "B"+dumpKey[1:])
 	_, err := at.Open(t.Context())
 	wantError(t, err, "another secret key than the one in "+vault.KeyVariable)
+}
+
+func TestAStoreOfFormatFourOpensWhole(t *testing.T) {
+	t.Setenv(vault.KeyVariable, dumpKey)
+	storetest.Each(t, func(t *testing.T, at store.Place) {
+		at.Vault = nil
+		restore(t, at, "version4.sql", "version4.postgres.sql")
+		wantWhole(t, at)
+
+		// A gateway wrote the workspace default.
+		gw, _, err := app.Open(t.Context(), app.Options{ConfigOptional: true, Data: at.Dir, Database: at.Database, Log: slog.New(slog.DiscardHandler)})
+		must(t, err)
+		defer gw.Close()
+		stored, key := gw.Registry.Get("default").Definition().Stored, gw.Registry.Keys.Holder("mcpg_o4eltwb3qojfsu2x5lmu2bkfwh")
+		bank := stored.Servers["bank"]
+		got, err := json.Marshal([]any{bank.Headers, bank.Limit, bank.Disabled, stored.Members["ann"].Toolset, stored.Toolsets["few"].Tools,
+			stored.Rules[0].When, stored.Settings.Limits.Key, key != nil && key.Member == "ann", gw.Registry.Get("team") != nil})
+		if want := `[{"X-Token":"hunter2"},{"rate":"5/s"},true,"few",["pay"],"args.n>1",{"rate":"9/s"},true,true]`; err != nil || string(got) != want {
+			t.Errorf("got %s, %v", got, err)
+		}
+
+		fresh := storetest.SQLite(t)
+		if at.Database != "" {
+			fresh = storetest.Postgres(t)
+		}
+		storetest.Open(t, fresh)
+		if diff := cmp.Diff(columns(t, fresh), columns(t, at)); diff != "" {
+			t.Errorf("a migration that had run was changed:\n%s", diff)
+		}
+	})
 }
