@@ -206,7 +206,7 @@ func (q *queue) foldAbove(least int) {
 
 func (q *queue) fold() {
 	if err := fold(context.Background(), q.tables); err != nil {
-		q.complaints.Do(func() { q.log.Error("the audit log cannot be indexed, so searches slow down", "error", err) })
+		q.foldFaults.Do(func() { q.log.Error("the audit log cannot be indexed, so searches slow down", "error", err) })
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()

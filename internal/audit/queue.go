@@ -35,14 +35,14 @@ func (g *group) release(firstID int64, err error) {
 
 // A queue commits records in groups, from one goroutine.
 type queue struct {
-	tables     *store.Audit
-	log        *slog.Logger
-	complaints rate.Sometimes
-	doubts     rate.Sometimes
-	wake       chan struct{}
-	stop       chan struct{}
-	stopped    chan error
-	tick       *time.Timer
+	tables  *store.Audit
+	log     *slog.Logger
+	wake    chan struct{}
+	stop    chan struct{}
+	stopped chan error
+	tick    *time.Timer
+
+	complaints, doubts, foldFaults rate.Sometimes
 
 	mu      sync.Mutex
 	next    *group
@@ -69,12 +69,13 @@ type queue struct {
 
 func startQueue(tables *store.Audit, log *slog.Logger) *queue {
 	q := &queue{
-		tables: tables, log: log, complaints: rate.Sometimes{Interval: 30 * time.Second}, doubts: rate.Sometimes{Interval: 30 * time.Second},
+		tables: tables, log: log,
 		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan error),
 		next: &group{done: make(chan struct{})},
 		// An earlier process may have left a journal.
 		weight: lightJournal, tick: time.NewTimer(tickEvery), ticking: true,
 	}
+	q.complaints.Interval, q.doubts.Interval, q.foldFaults.Interval = 30*time.Second, 30*time.Second, 30*time.Second
 	go q.run()
 	return q
 }
