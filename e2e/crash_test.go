@@ -22,24 +22,36 @@ import (
 // answers one whose ID ends in "hang".
 type witness struct {
 	url     string
-	reached sync.Map
+	reached sync.Map // how often, by ID
 	count   atomic.Int64
 	header  atomic.Value // the latest call's X-Api-Key
 }
 
 func startWitness(t *testing.T) *witness {
 	w := new(witness)
-	w.url = gatewaytest.Script{Run: func(c *gatewaytest.Call) gatewaytest.JSON {
+	w.url = w.serve(t, mcptest.ModernHTTP)
+	return w
+}
+
+func (w *witness) runs(id string) int64 {
+	if n, ok := w.reached.Load(id); ok {
+		return n.(*atomic.Int64).Load()
+	}
+	return 0
+}
+
+func (w *witness) serve(t *testing.T, f mcptest.Flavor) (url string) {
+	return gatewaytest.Script{Run: func(c *gatewaytest.Call) gatewaytest.JSON {
 		id := c.Params.Text("arguments id")
 		w.header.Store(c.Header.Get("X-Api-Key"))
-		w.reached.Store(id, nil)
+		runs, _ := w.reached.LoadOrStore(id, new(atomic.Int64))
+		runs.(*atomic.Int64).Add(1)
 		if w.count.Add(1); strings.HasSuffix(id, "hang") {
 			<-c.Done
 			return ""
 		}
 		return `{"content":[]}`
-	}}.Start(t, mcptest.ModernHTTP).URL
-	return w
+	}}.Start(t, f).URL
 }
 
 // send calls the witness through the gateway, and reports whether there was an answer.
@@ -91,8 +103,13 @@ func manage(t *testing.T, data string, args ...string) string {
 // outcomes returns how each recorded call of the witness ended, by its ID.
 func outcomes(t *testing.T, data string) map[string]audit.Outcome {
 	t.Helper()
+	return outcomesIn(t, manage(t, data, "audit", "export", "--tool", "run"))
+}
+
+func outcomesIn(t *testing.T, export string) map[string]audit.Outcome {
+	t.Helper()
 	all := map[string]audit.Outcome{}
-	for line := range strings.Lines(manage(t, data, "audit", "export", "--tool", "run")) {
+	for line := range strings.Lines(export) {
 		var r audit.Record
 		if err := json.Unmarshal([]byte(line), &r); err != nil {
 			t.Fatal(err)

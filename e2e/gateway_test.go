@@ -18,10 +18,11 @@ import (
 
 // An entry of mcpServers. It has no way to name a transport.
 type entry struct {
-	URL     string   `json:"url,omitempty"`
-	Command string   `json:"command,omitempty"`
-	Args    []string `json:"args,omitempty"`
-	Roots   bool     `json:"roots,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Roots   bool              `json:"roots,omitempty"`
 }
 
 func writeConfig(t *testing.T, servers map[string]entry, moreLines ...string) string {
@@ -83,20 +84,31 @@ type client struct {
 
 func (g *gateway) connect(t *testing.T, revision string) client {
 	t.Helper()
-	progress := make(chan *mcp.ProgressNotificationParams, 100)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1.0.0"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { progress <- req.Params },
-	}).Connect(bounded(t),
-		&mcp.StreamableClientTransport{Endpoint: g.url, HTTPClient: &http.Client{Transport: g}},
-		&mcp.ClientSessionOptions{ProtocolVersion: revision})
+	c, err := g.dial(t, revision)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { session.Close() })
-	if got := session.InitializeResult().ProtocolVersion; got != revision {
+	if got := c.InitializeResult().ProtocolVersion; got != revision {
 		t.Fatalf("the client speaks %s, want %s", got, revision)
 	}
-	return client{session, progress}
+	return c
+}
+
+// dial returns a client that answers each question with its own text.
+func (g *gateway) dial(t *testing.T, revision string) (client, error) {
+	progress := make(chan *mcp.ProgressNotificationParams, 100)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1.0.0"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { progress <- req.Params },
+		ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"answer": req.Params.Message}}, nil
+		},
+	}).Connect(bounded(t),
+		&mcp.StreamableClientTransport{Endpoint: g.url, HTTPClient: &http.Client{Transport: g}},
+		&mcp.ClientSessionOptions{ProtocolVersion: revision})
+	if err == nil {
+		t.Cleanup(func() { session.Close() })
+	}
+	return client{session, progress}, err
 }
 
 // call calls a tool that must succeed. The tool's name is its progress token.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
 
 const (
@@ -25,6 +27,7 @@ var programs string
 
 func TestMain(m *testing.M) {
 	os.Setenv("MCP_GATEWAY_PRINT_KEYS", "true") // the tests read them from a pipe
+	mcptest.RunChild(nil)
 	var err error
 	if programs, err = os.MkdirTemp("", "mcp-gateway-e2e"); err != nil {
 		log.Fatal(err)

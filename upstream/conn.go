@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // A Conn is a connection to one server. It is safe for concurrent use.
@@ -118,6 +119,16 @@ func (c *Conn) Info(ctx context.Context) (Info, error) {
 
 // Connected reports whether a session, stream or process is open.
 func (c *Conn) Connected() bool { return c.link.Load().live() }
+
+// Stateless reports whether the server is known to keep no session, stream or
+// process for this connection, so that another would do as well.
+func (c *Conn) Stateless() bool {
+	if l := c.link.Load(); l != nil {
+		s, ok := l.transport.(*streamable)
+		return ok && s.headers.Load().base[wire.HeaderSession] == nil
+	}
+	return false
+}
 
 // Restarted reports, once for each time, that a command which had served
 // requests was started again, and so has lost what it held in memory.

@@ -16,7 +16,7 @@ import (
 // Authenticate returns the holder of a request's key, if that works in the role.
 // If not, it records the refusal.
 func (s *Service) Authenticate(r *http.Request, role identity.Role) (*identity.Caller, error) {
-	c, err := s.Registry.Keys.Authenticate(r, role)
+	c, err := s.Registry.Authenticate(r, role)
 	if err != nil {
 		s.RecordTurnedAway(r, c, err)
 		return nil, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/cluster"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/endpoint"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
@@ -59,6 +60,8 @@ type App struct {
 
 	opts        Options
 	endpoint    *endpoint.Endpoint
+	cluster     *cluster.Cluster // nil on SQLite
+	stopping    atomic.Bool
 	signIn      *signin.Service // nil if the gateway has no URL
 	metrics     *telemetry.Metrics
 	tracing     telemetry.Tracing
@@ -98,7 +101,10 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	if a.Admin.Registry = a.Registry; a.signIn != nil {
 		a.Registry.Keys.Tokens = a.signIn.Identify
 	}
-	a.endpoint = endpoint.New(s, opts.Log)
+	if a.endpoint = endpoint.New(s, opts.Log); s.Shared() {
+		a.cluster = cluster.New(s, opts.Log)
+		a.endpoint.Join(a.cluster)
+	}
 	a.metrics = a.newMetrics()
 	return a, cfg, nil
 }

@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,8 +21,18 @@ const drainTimeout = 20 * time.Second
 
 // Serve answers on a listener until ctx ends, then lets calls in flight finish.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+	open, drain := context.WithCancel(context.WithoutCancel(ctx))
+	defer drain()
+	handler := a.handler(open)
+	if a.cluster != nil {
+		handler = a.inTouch(handler)
+		if err := a.cluster.Join(open, handler); err != nil {
+			return err
+		}
+		defer a.cluster.Close()
+	}
 	server := &http.Server{
-		Handler:        a.handler(ctx),
+		Handler:        handler,
 		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
 		IdleTimeout:    10 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
@@ -34,24 +46,34 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	case <-ctx.Done():
 	}
-	a.opts.Log.Info("shutting down; calls in flight may finish, unless this is interrupted again", "within", drainTimeout)
-	a.endpoint.Drain()
-	a.Registry.Drain()
+	a.stopping.Store(true)
+	a.opts.Log.Info("shutting down; calls in flight may finish, unless this is interrupted again", "within", a.opts.DrainDelay+drainTimeout)
 	impatient, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if !shutDown(impatient, server, drainTimeout) {
+	select {
+	case <-time.After(a.opts.DrainDelay):
+	case <-impatient.Done():
+	}
+	if drain(); a.cluster != nil {
+		a.cluster.Drain()
+	}
+	a.endpoint.Drain()
+	a.Registry.Drain()
+	limited, cancel := context.WithTimeout(impatient, drainTimeout)
+	defer cancel()
+	if server.Shutdown(limited) != nil || a.cluster != nil && !a.cluster.Settle(limited) {
 		a.opts.Log.Warn("calls were still in flight, and are ended")
 		a.Registry.Close() // which answers each with the reason
-		shutDown(context.Background(), server, time.Second)
+		shutDown(server)
 	}
 	return server.Close()
 }
 
-// shutDown reports whether all requests ended in time.
-func shutDown(ctx context.Context, server *http.Server, limit time.Duration) bool {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+// shutDown gives the last answers a moment to be written.
+func shutDown(server *http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	return server.Shutdown(ctx) == nil
+	_ = server.Shutdown(ctx) // it is closed next
 }
 
 // ServeAPI answers only the API, of an app that was not started, until the listener is closed.
@@ -70,10 +92,38 @@ func (a *App) ServeLogins(listener net.Listener) (stop func()) {
 	})}
 	go server.Serve(listener) //nolint:errcheck // it ends when it is stopped
 	return func() {
-		shutDown(context.Background(), server, time.Second) // so that the browser gets its last page
+		shutDown(server)
 		server.Close()
 	}
 }
 
 // ready says why the gateway should be sent no requests. No upstream has a say in it.
-func (a *App) ready(context.Context) error { return nil }
+func (a *App) ready(ctx context.Context) error {
+	switch {
+	case a.stopping.Load():
+		return errors.New("it is shutting down")
+	case a.cluster != nil && !a.cluster.Present(), a.Registry.InTouch(ctx) != nil:
+		return errors.New("it cannot reach its database")
+	}
+	return nil
+}
+
+// inTouch keeps a replica from acting on what another has changed since. A client's
+// request may be a second behind. A person's sees all that they have just done elsewhere.
+func (a *App) inTouch(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var err error
+		switch path := r.URL.Path; {
+		case strings.HasPrefix(path, "/mcp"):
+			err = a.Registry.InTouch(r.Context())
+		case path != "/healthz" && path != "/readyz" && path != "/metrics":
+			err = a.Registry.Sync(r.Context())
+		}
+		if err != nil {
+			w.Header().Set("Retry-After", "1")
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -89,10 +89,11 @@ func TestRequestStateExpires(t *testing.T) {
 
 func TestAbandonedCallStopsWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var table waitingCalls
+		table := waitingCalls{hold: func() func() { return func() {} }}
 		w := &waitingCall{caller: "caller"}
 		w.ctx, w.cancel = context.WithCancel(t.Context())
-		id, _ := table.park(w)
+		const id = "call"
+		_ = table.park(id, w)
 		start := time.Now()
 		_, err := w.ask(t.Context(), "roots/list", nil)
 		if !strings.Contains(fmt.Sprint(err), "ended before it answered") || time.Since(start) != 10*time.Minute || table.take(id) != nil || len(table.perCaller) > 0 {

@@ -121,8 +121,8 @@ func (e *Endpoint) attend(ctx context.Context, x *exchange, w *waitingCall) (gat
 		} else if len(questions) == 0 {
 			continue
 		}
-		id, err := e.waiting.park(w)
-		if err != nil {
+		id := e.own()
+		if err := e.waiting.park(id, w); err != nil {
 			w.refuseAll(err)
 			continue
 		}
@@ -139,7 +139,7 @@ func (e *Endpoint) resume(ctx context.Context, x *exchange, id string) (gateway.
 	w := e.waiting.take(id)
 	if w == nil {
 		return gateway.Reply{}, x.Refuse(wire.Errorf(wire.CodeInvalidParams,
-			"the call that this requestState belongs to is no longer waiting: it was resumed already, or waited too long, or the gateway restarted"))
+			"the call that this requestState belongs to is no longer waiting: it was resumed already, or waited too long, or its gateway process has stopped"))
 	}
 	w.attach(x)
 	w.answer(wire.Members(wire.Members(answers).JSON())) // a copy, which may outlast this round

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcpgateway/mcp-gateway/internal/budget"
+	"github.com/mcpgateway/mcp-gateway/internal/cluster"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
@@ -24,8 +25,9 @@ import (
 
 // An Endpoint holds what clients' connections share.
 type Endpoint struct {
-	vault *vault.Vault
-	log   *slog.Logger
+	vault   *vault.Vault
+	log     *slog.Logger
+	cluster *cluster.Cluster // nil without replicas
 
 	open     context.Context // ends at Drain
 	drain    context.CancelFunc
@@ -47,10 +49,23 @@ func New(s *store.Store, log *slog.Logger) *Endpoint {
 	e.alive, e.close = context.WithCancel(context.Background())
 	e.open, e.drain = context.WithCancel(e.alive)
 	e.workers.jobs, e.workers.quit = make(chan func()), e.alive.Done()
+	e.waiting.hold = func() func() { return func() {} }
 	e.SetMaxMessageSize(wire.DefaultMaxSize)
 	e.sessions = sessions{endpoint: e, store: s, live: map[string]*session{}, perCaller: map[string]int{}}
 	e.janitor.Go(e.sessions.tidy)
 	return e
+}
+
+// Join has requests relayed between replicas. It must come before any request.
+func (e *Endpoint) Join(c *cluster.Cluster) { e.cluster, e.waiting.hold = c, c.Hold }
+
+// answerable ends when a client's answer could no longer arrive. Another replica
+// can relay one while this one drains.
+func (e *Endpoint) answerable() context.Context {
+	if e.cluster != nil {
+		return e.alive
+	}
+	return e.open
 }
 
 // SetMaxMessageSize sets the limit on a client's message, in bytes.

@@ -28,8 +28,10 @@ type visit struct {
 	guest  gateway.Guest
 	server string
 
-	ticket   Ticket
-	overload error // why it has none, though it is being read
+	ticket    Ticket
+	overload  error  // why it has none, though it is being read
+	body      []byte // once it has been read
+	addressed bool   // to this replica, whichever is its home
 }
 
 // Handler serves Streamable HTTP: all servers, or the one in the path value "server".
@@ -126,6 +128,7 @@ func (v *visit) post() {
 			"the message holds your key for this gateway, which no server may see, so it was not sent"))
 		return
 	}
+	v.body = buf.B
 	if batch := wire.Batch(buf.B); batch != nil {
 		if err := cmp.Or(v.overload, tab.Add(len(batch)*requestCost)); err != nil {
 			v.shed(nil, err)
@@ -143,6 +146,9 @@ func (v *visit) post() {
 	if !m.IsRequest() {
 		if version == wire.Modern {
 			v.w.WriteHeader(http.StatusAccepted) // that revision defines no notification over HTTP
+			return
+		}
+		if m.IsResponse() && !v.atOwner(new(wire.Message), wire.Text(m.ID)) {
 			return
 		}
 		v.withSession(&wire.Message{Method: m.Method}, func(s *session) {

@@ -22,7 +22,9 @@ func (v *visit) initialize(m *wire.Message, x *exchange) {
 		v.refuseSession(m, err)
 		return
 	}
-	v.sessions.release(s)
+	if v.sessions.release(s); v.cluster != nil {
+		v.cluster.Claim(v.r.Context(), sessionHome(v.guest.Key, id))
+	}
 	v.w.Header().Set(wire.HeaderSession, id)
 	newResponder(v.w, v.r).respond(x, http.StatusOK, response(x.id, reply, nil))
 }
@@ -40,8 +42,20 @@ func (v *visit) withSession(m *wire.Message, serve func(*session)) {
 		serve(v.stateless(ctx, v.newClient(v.guest, v.server), cmp.Or(version, wire.LastBatching)))
 		return
 	}
+	home := ""
+	if v.cluster != nil {
+		if home = sessionHome(v.guest.Key, sessionID); !v.atHome(m, home, v.r.Method == http.MethodGet) {
+			if v.cluster.Elsewhere(home) {
+				v.sessions.disown(sessionID, v.guest)
+			}
+			return
+		}
+	}
 	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.guest, v.server)
 	if err != nil {
+		if home != "" {
+			v.cluster.Release(home)
+		}
 		v.refuseSession(m, err)
 		return
 	}
@@ -63,6 +77,9 @@ func (v *visit) refuseSession(m *wire.Message, err error) {
 }
 
 func (v *visit) legacy(s *session, x *exchange) {
+	if x.Client = s.client; s.isStateless() && !v.atCallersHome(x) {
+		return
+	}
 	out := newResponder(v.w, v.r)
 	x.out = out
 	ctx, done := s.calls.begin(s.ctx, x.id)

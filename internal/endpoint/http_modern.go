@@ -12,9 +12,11 @@ func (v *visit) modern(x *exchange) {
 		v.refuse(http.StatusBadRequest, &wire.Message{ID: x.id, Method: x.Method}, err)
 		return
 	}
+	if x.Client = v.newClient(v.guest, v.server); !v.atCallersHome(x) {
+		return
+	}
 	out := newResponder(v.w, v.r)
-	x.out, x.Header, x.Client = out, v.r.Header, v.newClient(v.guest, v.server)
-	x.lifetime = v.guest.Key.Valid()
+	x.out, x.Header, x.lifetime = out, v.r.Header, v.guest.Key.Valid()
 	// Closing the connection is how a modern client cancels.
 	ctx, stop := until(v.r.Context(), v.guest.Key.Valid())
 	defer stop()

@@ -30,7 +30,7 @@ func (s *session) ask(ctx context.Context, out sink, method string, params wire.
 		params = params.WithDefault("elicitationId", wire.String(rand.Text()))
 	}
 	// A random ID cannot be taken for one from before a restart.
-	id, answered := rand.Text(), make(chan wire.Message, 1)
+	id, answered := s.endpoint.own(), make(chan wire.Message, 1)
 	s.mu.Lock()
 	s.questions[id] = answered
 	s.mu.Unlock()
@@ -58,7 +58,7 @@ func (s *session) ask(ctx context.Context, out sink, method string, params wire.
 		err = ctx.Err()
 	case <-s.ctx.Done():
 		err = wire.Errorf(wire.CodeInternal, "the client left without answering %s", method)
-	case <-s.endpoint.open.Done(): // the answer could no longer arrive
+	case <-s.endpoint.answerable().Done():
 		err = wire.Errorf(wire.CodeInternal, "the gateway is shutting down, and cannot wait for the answer to %s", method)
 	case <-timer.C:
 		err = wire.Errorf(wire.CodeInternal, "the client did not answer %s within %v", method, answerTimeout)

@@ -131,7 +131,11 @@ func (t *sessions) admit(id string, guest gateway.Guest, state sessionState) (*s
 		}
 		t.live[id], s.usage.tab = s, tab
 		t.perCaller[guest.Key.ID]++
-		context.AfterFunc(s.ctx, func() { t.forget(id, s) })
+		context.AfterFunc(s.ctx, func() {
+			if t.forget(id, s) && e.cluster != nil && e.open.Err() == nil {
+				e.cluster.Release(sessionHome(guest.Key, id))
+			}
+		})
 	}
 	s.usage.requests++
 	return s, nil
@@ -160,15 +164,27 @@ func (t *sessions) evictOne(among func(*gateway.Client) bool) bool {
 	return idlest != nil
 }
 
-func (t *sessions) forget(id string, s *session) {
+// disown ends the copy of a session that has gone to another replica, unless it is in use.
+func (t *sessions) disown(id string, guest gateway.Guest) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s.usage.tab.Close(); t.live[id] == s {
+	if s := t.live[id]; s != nil && s.client.Key.ID == guest.Key.ID && s.usage.requests == 0 {
+		s.end()
+	}
+}
+
+// forget reports whether no newer copy of the session is in memory.
+func (t *sessions) forget(id string, s *session) (gone bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.usage.tab.Close()
+	if gone = t.live[id] == s; gone {
 		delete(t.live, id)
 	}
 	if t.perCaller[s.client.Key.ID]--; t.perCaller[s.client.Key.ID] == 0 {
 		delete(t.perCaller, s.client.Key.ID)
 	}
+	return gone
 }
 
 func (t *sessions) release(s *session) {

@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"context"
-	"crypto/rand"
 	"maps"
 	"slices"
 	"strconv"
@@ -157,36 +156,38 @@ func (w *waitingCall) refuseAll(err *wire.Error) {
 	w.settle(func(*question) (wire.Message, bool) { return wire.Message{Error: err}, true })
 }
 
-// waitingCalls holds the calls that are between rounds. The zero value is empty.
+// waitingCalls holds the calls that are between rounds.
 type waitingCalls struct {
+	hold func() (release func()) // keeps a replica from leaving
+
 	mu        sync.Mutex
 	parked    map[string]parked
 	perCaller map[string]int
 }
 
 type parked struct {
-	call   *waitingCall
-	expiry *time.Timer
+	call    *waitingCall
+	release func()
+	expiry  *time.Timer
 }
 
-// park returns a new ID, by which the call can be taken once.
-func (t *waitingCalls) park(w *waitingCall) (string, *wire.Error) {
+// park lets a call be taken once, by a new ID.
+func (t *waitingCalls) park(id string, w *waitingCall) *wire.Error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.parked) >= maxWaiting || t.perCaller[w.caller] >= maxWaitingPerCaller {
-		return "", wire.Errorf(wire.CodeInternal, "too many calls are already waiting for this client's answers")
+		return wire.Errorf(wire.CodeInternal, "too many calls are already waiting for this client's answers")
 	}
 	if t.parked == nil {
 		t.parked, t.perCaller = map[string]parked{}, map[string]int{}
 	}
-	id := rand.Text()
 	t.perCaller[w.caller]++
-	t.parked[id] = parked{w, time.AfterFunc(answerTimeout, func() {
+	t.parked[id] = parked{w, t.hold(), time.AfterFunc(answerTimeout, func() {
 		if t.take(id) != nil {
 			w.cancel()
 		}
 	})}
-	return id, nil
+	return nil
 }
 
 func (t *waitingCalls) take(id string) *waitingCall {
@@ -197,6 +198,7 @@ func (t *waitingCalls) take(id string) *waitingCall {
 		return nil
 	}
 	p.expiry.Stop()
+	p.release()
 	delete(t.parked, id)
 	if t.perCaller[p.call.caller]--; t.perCaller[p.call.caller] == 0 {
 		delete(t.perCaller, p.call.caller)

@@ -58,6 +58,9 @@ func (s *Server) ownerFor(c *Client) owner {
 	return owner{caller: c.Caller, capabilities: string(legacyCapabilities(c.Capabilities))}
 }
 
+// KeepsState reports whether the server may remember one request at the next.
+func (s *Server) KeepsState() bool { return s.primary != nil && !s.primary.conn.Stateless() }
+
 // includes reports whether the client is one of those that the owner stands for.
 func (o *owner) includes(c *Client) bool {
 	if o.capabilities != "" {

@@ -15,6 +15,9 @@ const (
 	maxFollowing = 10_000 // subscriptions
 )
 
+// ShareRates has the rate limits kept in a well. It must come before any request.
+func (g *Gateway) ShareRates(w limit.Well) { g.meter.Well = w }
+
 // take counts a request against its limits.
 func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
 	permit, reached := c.Gateway.meter.Take(&limit.Claim{
@@ -22,7 +25,9 @@ func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
 		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
 		limit.Workspace: {Limit: st.rules.Limits.Workspace},
 	})
-	if reached != nil {
+	if reached != nil && reached.Err != nil {
+		return permit, &refusal{decision: unavailable, retryAfter: time.Second, sentence: "The gateway cannot reach its database to check a rate limit, so the request did not run. Try again."}
+	} else if reached != nil {
 		return permit, limitReached(reached, "this "+reached.Scope.String())
 	}
 	return permit, nil

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"cmp"
+
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -50,4 +52,25 @@ func (req *Request) MayInterrupt() bool {
 	}
 	reach := req.Client.standing().Reach
 	return reach.HoldsAnything() && (!t.lookUp(req.Client) || reach.MayHold(t.Target))
+}
+
+// NeedsState reports whether a request may be for a server that keeps something
+// between a caller's requests.
+func (req *Request) NeedsState() bool {
+	c := req.Client
+	keeps := func(name string) bool {
+		s := c.Gateway.Fleet.ServerFor(c.Caller, cmp.Or(c.Server, name))
+		return s != nil && s.KeepsState()
+	}
+	switch req.Method {
+	case "tools/call", "prompts/get", "resources/read":
+		return keeps(req.presumedTarget().Server)
+	case "tasks/get", "tasks/update", "tasks/cancel":
+		s, _, err := c.unmark("taskId", req.Params.Get("taskId"))
+		return err == nil && s.KeepsState()
+	case "subscriptions/listen":
+		filter := req.Params.Object("notifications")
+		return wire.LongerThan(filter.Get("resourceSubscriptions"), 0) || wire.LongerThan(filter.Get("taskIds"), 0)
+	}
+	return false
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"golang.org/x/time/rate"
 )
 
@@ -31,15 +33,21 @@ type Claim [scopes]struct {
 // A Meter counts the calls of one workspace. Limits come with each call, so
 // that changing one loses no count. The zero value is ready.
 type Meter struct {
-	mu     sync.Mutex
-	gauges [scopes]map[string]*gauge
-	kept   [scopes]int // at the last sweep
+	// Well, unless nil, has the rates' buckets. Calls in flight are still counted here.
+	Well Well
+
+	drawing singleflight.Group
+	mu      sync.Mutex
+	gauges  [scopes]map[string]*gauge
+	kept    [scopes]int // at the last sweep
 }
 
 type gauge struct {
 	inFlight int
 	rate     Rate
-	bucket   *rate.Limiter // nil without a rate
+	// With a rate, it has one of these.
+	bucket *rate.Limiter
+	share  *share
 }
 
 // A Refusal says which limit was reached.
@@ -47,6 +55,7 @@ type Refusal struct {
 	Scope      Scope
 	Limit      string // such as "100/min"
 	RetryAfter time.Duration
+	Err        error // if it could not be checked
 }
 
 // A Permit is a call that counts as in flight until it is released.
@@ -57,6 +66,15 @@ type Permit struct {
 
 // Take admits a call under all its limits, or charges it to none.
 func (m *Meter) Take(claim *Claim) (Permit, *Refusal) {
+	p, r := m.take(claim)
+	for ; r != nil && r.RetryAfter == 0 && m.Well != nil; p, r = m.take(claim) {
+		m.draw(r.Scope, claim[r.Scope].Name, claim[r.Scope].Limit.Rate)
+	}
+	return p, r
+}
+
+// take refuses with no time to wait if only a share is empty.
+func (m *Meter) take(claim *Claim) (Permit, *Refusal) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := Permit{meter: m}
@@ -78,6 +96,8 @@ func (m *Meter) Take(claim *Claim) (Permit, *Refusal) {
 	for _, g := range p.gauges {
 		if g.inFlight++; g.bucket != nil {
 			g.bucket.ReserveN(now, 1)
+		} else if g.share != nil {
+			g.share.tokens--
 		}
 	}
 	return p, nil
@@ -103,7 +123,9 @@ func (m *Meter) gauge(scope Scope, name string, r Rate) *gauge {
 		m.gauges[scope][name] = g
 	}
 	if g.rate != r {
-		if g.rate, g.bucket = r, nil; !r.IsZero() {
+		if g.rate, g.bucket, g.share = r, nil, nil; !r.IsZero() && m.Well != nil {
+			g.share = new(share)
+		} else if !r.IsZero() {
 			g.bucket = rate.NewLimiter(rate.Limit(float64(r.Calls)/r.Per.Seconds()), r.Calls)
 		}
 	}
@@ -129,6 +151,8 @@ func (g *gauge) refusal(l Limit, now time.Time) *Refusal {
 	if l.Concurrency > 0 && g.inFlight >= l.Concurrency {
 		// Nobody knows when a call will end.
 		return &Refusal{Limit: fmt.Sprintf("%d at once", l.Concurrency), RetryAfter: time.Second}
+	} else if g.share != nil {
+		return g.share.refusal(l.Rate, now)
 	}
 	return nil
 }

@@ -40,9 +40,10 @@ func (s *Store) Attend(ctx context.Context) (p *Presence, err error) {
 		return nil, errors.Join(err, p.out.Close(ctx))
 	}
 	// A life that PostgreSQL has not yet seen end must not be taken for this one.
-	// The keepalives end it within ten seconds of the machine's vanishing.
+	// The keepalives end it within ten seconds of the machine's vanishing, and the timeout of the process's freezing.
 	_, err = p.in.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM (`+presentReplicas+`) AS present WHERE name = '`+s.Name+`';
 		SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 10000;
+		SELECT set_config(name, '15s', false) FROM pg_settings WHERE name = 'idle_session_timeout';
 		LISTEN "`+s.Name+`"; SET application_name = '`+application+s.Name+` present'`)
 	if err == nil {
 		err = p.in.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&p.Life)

@@ -22,9 +22,6 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
-// followPeriod is how soon another process's change is noticed.
-const followPeriod = 500 * time.Millisecond
-
 // A Registry is all the workspaces, and their keys.
 type Registry struct {
 	Store *store.Store
@@ -40,6 +37,9 @@ type Registry struct {
 	background sync.WaitGroup
 	stop       context.CancelFunc
 	pruneNow   chan struct{} // signals that a retention has changed
+	syncNow    chan struct{}
+	nextSync   atomic.Pointer[syncing]
+	synced     atomic.Pointer[time.Time] // when the last look at the store that worked began
 
 	mu       sync.Mutex // held to change anything
 	version  int64      // of the last document applied
@@ -53,9 +53,10 @@ type Registry struct {
 func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.Logins, tracer trace.Tracer) (*Registry, error) {
 	r := &Registry{
 		Store: s, Audit: records, log: log, link: link, tracer: tracer, config: config.Default(),
-		stop: func() {}, pruneNow: make(chan struct{}, 1), serves: func(string) bool { return false },
+		stop: func() {}, pruneNow: make(chan struct{}, 1), syncNow: make(chan struct{}, 1), serves: func(string) bool { return false },
 	}
 	r.Memory.SetLimit(r.config.Memory)
+	r.nextSync.Store(&syncing{done: make(chan struct{})})
 	first := r.newWorkspace(identity.DefaultWorkspace, time.Time{})
 	r.all.Store(&map[string]*Workspace{first.Name: first})
 	r.redefine(first, first.Definition().Stored, everything)
@@ -76,25 +77,6 @@ func (r *Registry) Start(ctx context.Context, cfg *config.Config, serves func(wo
 	r.background.Go(func() { r.follow(ctx) })
 	r.background.Go(func() { r.retain(ctx) })
 	return nil
-}
-
-func (r *Registry) follow(ctx context.Context) {
-	ticker := time.NewTicker(followPeriod)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-		r.mu.Lock()
-		err := r.catchUp(ctx)
-		r.mu.Unlock()
-		if err != nil && !failing && ctx.Err() == nil {
-			r.log.Error("cannot read other processes' changes from the store", "error", err)
-		}
-		failing = err != nil
-	}
 }
 
 // Get returns the named workspace, or nil.

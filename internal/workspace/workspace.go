@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 	"github.com/mcpgateway/mcp-gateway/internal/review"
 )
@@ -113,6 +115,13 @@ func (r *Registry) newWorkspace(name string, created time.Time) *Workspace {
 		Audit: r.Audit, Vault: r.Store.Vault, Logins: r.link, Tracer: r.tracer,
 	}
 	w.Gateway.Fleet.Memory = r.Memory.NewShare()
+	if r.Store.Shared() {
+		w.Gateway.ShareRates(func(bucket string, rate limit.Rate, want int) (int, time.Duration, error) {
+			ctx, cancel := context.WithTimeout(context.Background(), syncPatience)
+			defer cancel()
+			return r.Store.Draw(ctx, name+" "+bucket, rate.Calls, rate.Per, want)
+		})
+	}
 	w.definition.Store(&Definition{})
 	return w
 }

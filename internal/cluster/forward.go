@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"time"
+)
+
+// A replica that serves waits for the relaying one after so many parts or bytes, so
+// that a slow client holds up its own stream, and fills no memory.
+const windowParts, windowBytes = 32, 1 << 20
+
+// sent is a request that this replica has relayed.
+type sent struct {
+	replica string
+	life    int64
+	began   time.Time
+	replies chan *letter // closed if that life ends
+}
+
+// forward has a replica serve a request, and passes its answer on. It returns
+// errElsewhere only if that provably has not, and never will.
+func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r *http.Request, body []byte) error {
+	life, err := l.lifeOf(ctx, to)
+	if err != nil {
+		return l.unavailable(ctx, err)
+	} else if life == 0 {
+		return errElsewhere
+	}
+	of, s := origin{l.Name(), l.presence.Life, l.numbers.Add(1)}, &sent{to, life, time.Now(), make(chan *letter, windowParts+1)}
+	l.mu.Lock()
+	l.sent[of.Number] = s
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.sent, of.Number)
+	}()
+
+	err = l.send(to, &letter{Kind: request, Of: of, Method: r.Method, URL: "http://" + r.Host + r.URL.RequestURI(), Remote: r.RemoteAddr, Header: r.Header, body: body})
+	if errors.Is(err, errNotPosted) {
+		return ErrUnavailable
+	} else if err != nil {
+		return ErrLost
+	}
+	for unread := time.After(patience); ; {
+		select {
+		case m, alive := <-s.replies:
+			switch unread = nil; {
+			case !alive && l.recall(to, of), alive && m.Kind == moved:
+				return errElsewhere
+			case !alive:
+				return ErrLost
+			}
+			if err := passOn(w, m); m.Kind == last {
+				return nil
+			} else if err != nil {
+				return l.abandon(to, of)
+			} else if m.Asks {
+				_ = l.send(to, &letter{Kind: goOn, Of: of}) // a failure ends this life
+			}
+		case <-unread:
+			if l.recall(to, of) { // it is present, but frozen
+				return l.unavailable(ctx, fmt.Errorf("replica %s does not read its letters", to))
+			}
+		case <-ctx.Done():
+			return l.abandon(to, of)
+		case <-l.ctx.Done():
+			return ErrLost
+		}
+	}
+}
+
+func (l *life) recall(to string, of origin) bool {
+	ctx, cancel := context.WithTimeout(l.ctx, patience)
+	defer cancel()
+	return l.store.Recall(ctx, to, fmt.Sprint(of))
+}
+
+// abandon is for a client that has gone. To the other replica it is a closed connection.
+func (l *life) abandon(to string, of origin) error {
+	_ = l.send(to, &letter{Kind: cancel, Of: of}) // a failure ends this life, which says as much
+	return nil
+}
+
+func passOn(w http.ResponseWriter, m *letter) error {
+	if m.Status != 0 {
+		maps.Copy(w.Header(), m.Header)
+		w.WriteHeader(m.Status)
+	}
+	out := http.NewResponseController(w)
+	_ = out.SetWriteDeadline(time.Now().Add(30*time.Second + time.Duration(len(m.body)>>18)*time.Second))
+	if _, err := w.Write(m.body); err != nil || m.Kind == last {
+		return err
+	}
+	return out.Flush()
+}
