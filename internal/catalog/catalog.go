@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -17,6 +18,7 @@ type Catalog struct {
 	listings map[string]*Listing
 	routes   map[route]string
 	snapshot *Snapshot // nil until it is asked for
+	counts   *counts   // for the next snapshot
 }
 
 type route struct {
@@ -50,7 +52,9 @@ func (c *Catalog) Put(server string, l *Listing) *Listing {
 			c.listings[server] = l
 		}
 	}
-	c.snapshot = nil
+	if c.snapshot = nil; Changes(old, l) != nil {
+		c.counts = nil
+	}
 	return old
 }
 
@@ -75,6 +79,7 @@ func Suspect(exposed string) string {
 type Snapshot struct {
 	Listings []*Listing
 	joined   sync.Map // a rendering, to its array
+	counts   *counts
 }
 
 // Snapshot returns the current listings.
@@ -89,12 +94,14 @@ func (c *Catalog) Snapshot() *Snapshot {
 	defer c.mu.Unlock()
 	if c.snapshot == nil {
 		c.snapshot = newSnapshot(c.listings)
+		c.counts = cmp.Or(c.counts, c.snapshot.counts)
+		c.snapshot.counts = c.counts
 	}
 	return c.snapshot
 }
 
 func newSnapshot(listings map[string]*Listing) *Snapshot {
-	return &Snapshot{Listings: slices.SortedFunc(maps.Values(listings), func(a, b *Listing) int {
+	return &Snapshot{counts: new(counts), Listings: slices.SortedFunc(maps.Values(listings), func(a, b *Listing) int {
 		return strings.Compare(a.Server, b.Server)
 	})}
 }

@@ -74,8 +74,8 @@ type Listing struct {
 		digest          uint64
 	}
 	namespace Namespace
-	rendered  sync.Map               // a rendering, to its bytes
-	text      atomic.Pointer[string] // to search in
+	rendered  sync.Map                // a rendering, to its bytes
+	index     atomic.Pointer[[]sieve] // to search in
 }
 
 var digestSeed = maphash.MakeSeed()

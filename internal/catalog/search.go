@@ -1,9 +1,14 @@
 package catalog
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"iter"
+	"math"
+	"math/bits"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -21,17 +26,18 @@ type Found struct {
 // every word is found, whatever its case.
 func (s *Snapshot) Search(query string) iter.Seq[Found] {
 	words := strings.Fields(strings.ToLower(query))
+	var wanted []uint16
+	for _, word := range words {
+		wanted = slices.AppendSeq(wanted, grams(word))
+	}
 	return func(yield func(Found) bool) {
 		for _, l := range s.Listings {
-			text := ""
+			items := l.Items(wire.Tools)
 			if len(words) > 0 {
-				if text = l.searchText(); !hasAll(text, words) {
-					continue
-				}
+				items = l.matching(words, wanted)
 			}
-			for _, item := range l.Items(wire.Tools) {
-				line, rest, _ := strings.Cut(text, "\n")
-				if text = rest; hasAll(line, words) && !yield(Found{l, item}) {
+			for _, item := range items {
+				if !yield(Found{l, item}) {
 					return
 				}
 			}
@@ -39,37 +45,92 @@ func (s *Snapshot) Search(query string) iter.Seq[Found] {
 	}
 }
 
-func hasAll(text string, words []string) bool {
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
+const (
+	gramBits  = 10
+	sieveSize = 32
+)
+
+// A sieve spares a search from reading the texts that cannot match. It is for
+// 32 of a listing's tools, and has a bit for each under the grams of its text.
+type sieve struct {
+	holders [1 << gramBits]uint32
+	texts   [sieveSize]string
 }
 
-// searchText has a line for each tool.
-func (l *Listing) searchText() string {
-	if text := l.text.Load(); text != nil {
-		return *text
+// grams yields a hash of each run of one, two and three bytes.
+func grams(text string) iter.Seq[uint16] {
+	return func(yield func(uint16) bool) {
+		for i := range len(text) {
+			var hash uint32
+			for _, b := range []byte(text[i:min(i+3, len(text))]) {
+				if hash = (hash + uint32(b)) * 0x9E3779B1; !yield(uint16(hash >> (32 - gramBits))) {
+					return
+				}
+			}
+		}
 	}
-	var b strings.Builder
-	for _, item := range l.Items(wire.Tools) {
-		line := fmt.Sprintf("%s %s/%s %.*s", item.Exposed, l.Server, item.Name, searched, item.Description())
-		b.WriteString(strings.ToLower(strings.ReplaceAll(line, "\n", " ")) + "\n")
+}
+
+func (l *Listing) matching(words []string, wanted []uint16) (items []*Item) {
+	sieves := l.sieves()
+	for i := range sieves {
+		s, candidates := &sieves[i], uint32(math.MaxUint32)
+		for _, gram := range wanted {
+			if candidates &= s.holders[gram]; candidates == 0 {
+				break
+			}
+		}
+		for ; candidates != 0; candidates &= candidates - 1 {
+			at := bits.TrailingZeros32(candidates)
+			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(s.texts[at], word) }) {
+				items = append(items, l.Items(wire.Tools)[i*sieveSize+at])
+			}
+		}
 	}
-	l.text.Store(new(b.String()))
-	return b.String()
+	return items
+}
+
+// sieves are made by the first search.
+func (l *Listing) sieves() []sieve {
+	if made := l.index.Load(); made != nil {
+		return *made
+	}
+	all := make([]sieve, (l.Count(wire.Tools)+sieveSize-1)/sieveSize)
+	for i, item := range l.Items(wire.Tools) {
+		s, at := &all[i/sieveSize], i%sieveSize
+		s.texts[at] = strings.ToLower(fmt.Sprintf("%s %s/%s %.*s", item.Exposed, l.Server, item.Name, searched, item.Description()))
+		for gram := range grams(s.texts[at]) {
+			s.holders[gram] |= 1 << at
+		}
+	}
+	l.index.Store(&all)
+	return all
 }
 
 // Description returns the item's.
 func (item *Item) Description() string { return wire.Members(item.definition).Text("description") }
 
-// Count returns what count gives, which is called once for each key.
+// maxCounts is well above a workspace's toolsets and noted globs together.
+const maxCounts = 4096
+
+// counts are kept from one snapshot to the next while nothing that is listed changes.
+type counts struct {
+	mu    sync.Mutex
+	known map[[sha256.Size]byte]int
+}
+
+// Count returns what count gives, and remembers that under a key.
 func (s *Snapshot) Count(key string, count func() int) int {
-	known, ok := s.joined.Load(key)
+	c, digest := s.counts, sha256.Sum256([]byte(key))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n, ok := c.known[digest]
 	if !ok {
-		known, _ = s.joined.LoadOrStore(key, count())
+		if c.known == nil || len(c.known) == maxCounts {
+			c.known = map[[sha256.Size]byte]int{}
+		}
+		n = count()
+		c.known[digest] = n
 	}
-	return known.(int)
+	return n
 }
