@@ -10,14 +10,25 @@ let live = true;
  */
 function morph(node, model) {
   if (node.isEqualNode(model)) return;
-  const alike =
-    node instanceof Element &&
-    model instanceof Element &&
-    node.cloneNode().isEqualNode(model.cloneNode()) &&
-    node.childNodes.length === model.childNodes.length;
-  if (!alike) return node.replaceWith(model);
+  if (!(node instanceof Element && model instanceof Element && sameThing(node, model))) return node.replaceWith(model);
+  for (const name of node.getAttributeNames()) if (!model.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   const models = [...model.childNodes];
-  [...node.childNodes].forEach((child, i) => morph(child, models[i]));
+  for (const child of [...node.childNodes]) {
+    const next = models.shift();
+    if (next) morph(child, next);
+    else child.remove();
+  }
+  node.append(...models);
+}
+
+/**
+ * Reports whether one element may become another. A link or a button may not become a different one.
+ * @param {Element} a
+ * @param {Element} b
+ */
+function sameThing(a, b) {
+  return a.tagName === b.tagName && ["id", "href", "value"].every((name) => a.getAttribute(name) === b.getAttribute(name));
 }
 
 /**
@@ -63,7 +74,8 @@ async function poll() {
   setTimeout(poll, period);
 }
 
-if (document.querySelector("[data-live]")) setTimeout(poll, period);
+// An error page would only get its error again.
+if (document.querySelector("[data-live]") && !document.getElementById("error")) setTimeout(poll, period);
 
 // A reload then neither sends a form again nor repeats its notice.
 const here = new URL(location.href);
@@ -94,11 +106,13 @@ addEventListener("submit", (event) => {
   form.ariaBusy = "true";
   button.classList.add("busy");
   if (button.dataset.busy) button.textContent = button.dataset.busy;
+  const waiting = new AbortController();
   const restore = () => {
+    waiting.abort();
     form.ariaBusy = null;
     button.classList.remove("busy");
     button.replaceChildren(...label);
   };
-  addEventListener("pageshow", restore, { once: true }); // by the Back button
-  addEventListener("keydown", ({ key }) => key === "Escape" && restore(), { once: true }); // which stops the load
+  addEventListener("pageshow", restore, { signal: waiting.signal }); // by the Back button
+  addEventListener("keydown", ({ key }) => key === "Escape" && restore(), { signal: waiting.signal }); // which stops the load
 });
