@@ -22,6 +22,7 @@ type entry struct {
 	Command string   `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	Roots   bool     `json:"roots,omitempty"`
+	Changes string   `json:"changes,omitempty"`
 }
 
 func writeConfig(t *testing.T, servers map[string]entry, moreLines ...string) string {
@@ -46,7 +47,7 @@ type gateway struct {
 // restarted matches what is printed in place of the snippet, after the first time.
 var restarted = regexp.MustCompile(` at (\S+)\n()Clients need a key`)
 
-var snippet = regexp.MustCompile(`"url": "(\S+)"(?:,\s+"headers": {"Authorization": "Bearer (\S+)"})?\s+}`)
+var snippet = regexp.MustCompile(`"url": "(\S+)"(?:,\s+"headers": {\s+"Authorization": "Bearer (\S+)"\s+})?\s+}`)
 
 func serve(t *testing.T, config string, flags ...string) *gateway {
 	t.Helper()

@@ -12,23 +12,28 @@ import (
 const (
 	serverEverything = "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 	suite            = "node_modules/@modelcontextprotocol/conformance"
+	axeCore          = "node_modules/axe-core/axe.min.js"
 )
 
-// needNode skips a test that lacks Node or the packages, or fails it in CI.
+// lacks skips a test for want of a program, or fails it in CI.
+func lacks(t *testing.T, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
 func needNode(t *testing.T) {
 	t.Helper()
-	lacks := t.Skipf
-	if os.Getenv("CI") == "true" {
-		lacks = t.Fatalf
-	}
 	version, _ := exec.Command("node", "--version").Output()
 	var major int
 	if _, err := fmt.Sscanf(string(version), "v%d.", &major); err != nil || major < 22 {
-		lacks("this test needs Node 22 or newer on PATH, and found %q: install it, then run `npm ci` in e2e/", version)
+		lacks(t, "this test needs Node 22 or newer on PATH, and found %q: install it, then run `npm ci` in e2e/", version)
 	}
-	for _, path := range []string{serverEverything, suite, "node_modules/@modelcontextprotocol/client", "node_modules/oidc-provider"} {
+	for _, path := range []string{serverEverything, suite, axeCore, "node_modules/@modelcontextprotocol/client", "node_modules/oidc-provider"} {
 		if _, err := os.Stat(path); err != nil {
-			lacks("this test needs npm packages: run `npm ci` in e2e/ (%v)", err)
+			lacks(t, "this test needs npm packages: run `npm ci` in e2e/ (%v)", err)
 		}
 	}
 	// The test cache notices changes only in files that this process has looked at.
