@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -14,33 +15,82 @@ import (
 type Pasted struct {
 	Name, URL string
 	Headers   map[string]string
-	Problem   string // why it cannot be added, or ""
+	Problem   string // why it cannot be added; it then has only a name
 }
 
-var tomlTable = regexp.MustCompile(`(?m)^\s*\[mcp_servers\b`)
+const maxPasted = 4 << 20
 
-// ReadPasted reads a URL, or a client's config in whole or in part. It expands
-// no variable and reads no file, since the text is not the operator's.
+var (
+	errNoServer = errors.New(`it names no server; give a URL that begins with https:// or http://, or a client's config`)
+
+	fenced    = regexp.MustCompile("(?ms)^[ \t]*```+\\w*[ \t]*\n(.*?)```")
+	tomlTable = regexp.MustCompile(`(?m)^\s*\[mcp_servers\b`)
+	jsonStart = regexp.MustCompile(`^(?s:\s|//[^\n]*\n|/\*.*?\*/)*([{"])`)
+	// wrappedURL is a URL, alone or in what chat, mail and Markdown put around one.
+	wrappedURL = regexp.MustCompile(`^(?:\[[^]]*\]\((\w+://\S+)\)|[<"'` + "`" + `] *(\w+://[^\s"<>]+?) *[>"'` + "`" + `][,.]?|(\w+://[^\s"<>]+))$`)
+
+	unseen     = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ")
+	straighten = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'")
+)
+
+// ReadPasted reads URLs, a client's config in whole or in part, or the commands
+// that add servers to a client. It expands no variable and reads no file, since the
+// text is not the operator's, and its errors quote no value.
 func ReadPasted(text string) ([]Pasted, error) {
-	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); !strings.ContainsAny(text, " \n{") {
-		if err := checkURL(text); err != nil {
-			return nil, errors.New("give a URL that begins with https:// or http://, or a client's config")
-		}
-		return []Pasted{{Name: nameFor(text), URL: text}}, nil
+	if len(text) > maxPasted {
+		return nil, fmt.Errorf("it is larger than %d MiB; paste only the servers", maxPasted>>20)
 	}
-	f, err := &file{path: "line", dialect: bracesDialect, inputIDs: map[string]string{}}, error(nil)
-	switch {
+	text = unseen.Replace(text)
+	if blocks := fenced.FindAllStringSubmatch(text, 2); len(blocks) > 1 {
+		return nil, errors.New("it has several blocks of code; paste one at a time")
+	} else if blocks != nil {
+		text = blocks[0][1]
+	}
+	// Curly quotes are also at home in a description, so they stay if the text reads with them.
+	straight := straighten.Replace(text)
+	if all, ok := pastedURLs(straight); ok {
+		return all, nil
+	} else if addCommand.MatchString(text) {
+		return pastedCommands(straight)
+	}
+	all, err := pastedConfig(text)
+	if straight != text && (err != nil || !strings.Contains(text, `"`)) { // YAML would take them for text
+		return pastedConfig(straight)
+	}
+	return all, err
+}
+
+// pastedURLs reports whether each line is one.
+func pastedURLs(text string) (all []Pasted, ok bool) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		found := wrappedURL.FindStringSubmatch(line)
+		if found == nil {
+			return nil, false
+		}
+		all = append(all, pastedEntry(mappingOf("", scalarOf("url", cmp.Or(found[1:]...)))))
+	}
+	return all, all != nil
+}
+
+func pastedConfig(text string) (all []Pasted, err error) {
+	f := &file{}
+	switch start := jsonStart.FindStringSubmatch(text); {
 	case tomlTable.MatchString(text):
 		f.root, err = parseTOML(text)
-	case text[0] == '"':
-		f.root, err = parseJSON("{" + strings.TrimSuffix(text, ",") + "}")
-	case text[0] == '{':
-		f.root, err = parseJSON(text)
-	default:
+	case start == nil:
 		f.root, err = parseYAML(text)
+	case start[1] == `"`:
+		f.root, err = parseJSON("{" + text + "\n}")
+	default:
+		f.root, err = parseJSON(strings.TrimRight(text, ",; \t\n"))
 	}
-	if err != nil {
-		return nil, errors.New("line " + err.Error())
+	if fault, ok := errors.AsType[*lineError](err); ok {
+		return nil, fmt.Errorf("line %d: %s", min(fault.line, len(indexLines(text))), fault.cause)
+	} else if err != nil {
+		return nil, errNoServer
 	}
 	members, err := f.serverMembers()
 	isEntry := func(n *node) bool { return n.hasAny("url", "httpUrl", "serverUrl", "command") }
@@ -50,17 +100,16 @@ func ReadPasted(text string) ([]Pasted, error) {
 		members = slices.DeleteFunc(slices.Clone(f.root.items), func(n *node) bool { return !isEntry(n) })
 	}
 	if len(members) == 0 {
-		return nil, errors.New(`it names no server; expected a URL, or a block such as "mcpServers"`)
+		return nil, errNoServer
 	}
-	var all []Pasted
 	for _, n := range members {
-		all = append(all, f.pasted(n))
+		all = append(all, pastedEntry(n))
 	}
 	return all, nil
 }
 
-func (f *file) pasted(n *node) Pasted {
-	e := f.entry(n)
+func pastedEntry(n *node) Pasted {
+	e := (&file{dialect: unknownDialect, inputIDs: map[string]string{}}).entry(n)
 	p, complete := Pasted{Name: e.name, Headers: map[string]string{}}, true
 	plain := func(t template) string {
 		text, whole := t.head()
@@ -74,16 +123,20 @@ func (f *file) pasted(n *node) Pasted {
 		p.Headers[name] = plain(value)
 	}
 	switch {
-	case e.fault != nil:
-		p.Problem = strings.Replace(e.fault.Error(), "line:", "Line ", 1) + "."
-	case e.URL == nil:
+	case e.Command != nil:
 		p.Problem = "It is a command. Those can be added only in the gateway's config file, which `mcp-gateway import` does."
+	case e.fault != nil:
+		fault, _ := errors.AsType[*lineError](e.fault)
+		p.Problem = "It cannot be read: " + strings.TrimPrefix(fault.cause, "server "+e.name+": ") + "."
 	case !complete:
 		p.Problem = "It holds a variable, which only the config file can have. Put the value in its place."
 	case e.Disabled:
 		p.Problem = "It is disabled in that config."
 	case e.Include != nil || e.Exclude != nil:
 		p.Problem = "It is limited to some tools, which would be lost. Take that out, and use a toolset or a rule."
+	}
+	if p.Problem != "" {
+		p.URL, p.Headers = "", nil
 	}
 	return p
 }
