@@ -34,12 +34,15 @@ func connectCommand() *cobra.Command {
 				return usagef("--url must be like https://mcp.example.com")
 			}
 			key := cmp.Or(strings.TrimSpace(os.Getenv(clientKeyVariable)), snippet.Placeholder)
-			if noKey || serving.Open && base == "" {
+			open := serving.Open && base == ""
+			if noKey || open {
 				key = ""
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), client.Where)
 			if key == snippet.Placeholder {
 				fmt.Fprintf(cmd.ErrOrStderr(), "Put your key in place of %s. `mcp-gateway keys create NAME` makes one.\n", key)
+			} else if noKey && !open {
+				fmt.Fprintln(cmd.ErrOrStderr(), client.SignIn)
 			}
 			printf(cmd, "%s\n", client.Snippet(urls[len(urls)-1]+"/mcp", key))
 			return nil

@@ -4,6 +4,7 @@ package snippet
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,17 +17,25 @@ type Client struct {
 	ID, Name string
 	// Where says what to do with the snippet.
 	Where string
-	write func(url, authorization string) string
+	// SignIn says how to sign in afterwards, if the snippet holds no key.
+	SignIn string
+	write  func(url, authorization string) string
 }
 
 // Clients are those that have a snippet.
 var Clients = []Client{
-	{"claude-code", "Claude Code", "Run this in a terminal.", command("claude mcp add --transport http --scope user gateway")},
-	{"claude-desktop", "Claude Desktop", "Add this to claude_desktop_config.json, under Settings, Developer. It needs Node.", claudeDesktop},
-	{"cursor", "Cursor", "Add this to ~/.cursor/mcp.json.", file("mcpServers", "")},
-	{"vscode", "VS Code", "Add this to .vscode/mcp.json, or to the file that “MCP: Open User Configuration” opens.", file("servers", "http")},
-	{"codex", "Codex", "Add this to ~/.codex/config.toml.", codex},
-	{"gemini", "Gemini CLI", "Run this in a terminal.", command("gemini mcp add --transport http --scope user gateway")},
+	{"claude-code", "Claude Code", "Run this in a terminal.",
+		"Then type `/mcp` in Claude Code to sign in.", command("claude mcp add --transport http --scope user gateway")},
+	{"claude-desktop", "Claude Desktop", "Add this to claude_desktop_config.json, under Settings, Developer. It needs Node.",
+		"Restart Claude Desktop, and a browser opens for you to sign in.", claudeDesktop},
+	{"cursor", "Cursor", "Add this to ~/.cursor/mcp.json.",
+		"Then sign in from Cursor's MCP settings. An older Cursor needs `sign_in.redirect_schemes` in the gateway's config.", file("mcpServers", "")},
+	{"vscode", "VS Code", "Add this to the file that the command “MCP: Open User Configuration” opens.",
+		"A browser opens for you to sign in when VS Code first connects.", file("servers", "http")},
+	{"codex", "Codex", "Add this to ~/.codex/config.toml.",
+		"Then run `codex mcp login gateway` to sign in.", codex},
+	{"gemini", "Gemini CLI", "Run this in a terminal.",
+		"Then type `/mcp auth gateway` in Gemini CLI to sign in.", command("gemini mcp add --transport http --scope user gateway")},
 }
 
 // Find returns the client with an ID.
@@ -75,7 +84,6 @@ func file(root, kind string) func(url, authorization string) string {
 }
 
 func command(start string) func(url, authorization string) string {
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 	return func(url, authorization string) string {
 		if authorization == "" {
 			return start + " " + quote(url)
@@ -84,10 +92,25 @@ func command(start string) func(url, authorization string) string {
 	}
 }
 
+// quote prefers double quotes, which are the only ones that cmd.exe knows. A word
+// that some shell would expand in them is quoted for POSIX shells.
+func quote(word string) string {
+	if !strings.ContainsAny(word, "\"$`\\!") {
+		return `"` + word + `"`
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// remoteTrusts matches the URLs that mcp-remote takes without --allow-http.
+var remoteTrusts = regexp.MustCompile(`^(https://|http://(localhost|127\.0\.0\.1)[:/])`)
+
 // claudeDesktop's file takes only commands. The key goes in a variable, since
 // on Windows an argument cannot hold a space.
 func claudeDesktop(url, authorization string) string {
 	e := entry{Command: "npx", Args: []string{"-y", "mcp-remote", url}}
+	if !remoteTrusts.MatchString(url) {
+		e.Args = append(e.Args, "--allow-http")
+	}
 	if authorization != "" {
 		e.Args, e.Env = append(e.Args, "--header", "Authorization:${GATEWAY_AUTH}"), map[string]string{"GATEWAY_AUTH": authorization}
 	}
