@@ -48,7 +48,7 @@ func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
 		note("servers", rule.Servers, among(servers))
 		note("groups", rule.Groups, among(groups))
 		note("tools", rule.Tools, func(glob string) bool {
-			return s.countTools(policy.Toolset{Selector: policy.Selector{Servers: rule.Servers, Tools: []string{glob}}}) > 0
+			return s.anyTool(policy.Toolset{Selector: policy.Selector{Servers: rule.Servers, Tools: []string{glob}}})
 		})
 		if last != "" && rule.Pattern == "" {
 			notes = append(notes, fmt.Sprintf("Rule %q is never reached, since %q before it matches everything.", rule.Name, last))

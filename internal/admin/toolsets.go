@@ -60,6 +60,16 @@ func (s *Scope) countTools(t policy.Toolset) int {
 	})
 }
 
+func (s *Scope) anyTool(t policy.Toolset) bool {
+	snapshot := s.Gateway.Fleet.Snapshot(&fleet.Client{})
+	return snapshot.Count("any "+describe(t), func() int {
+		for range toolsIn(snapshot, t) {
+			return 1
+		}
+		return 0
+	}) > 0
+}
+
 func toolsIn(snapshot *catalog.Snapshot, t policy.Toolset) iter.Seq[*catalog.Item] {
 	access := policy.New(nil, map[string]policy.Toolset{"it": t}).For(policy.Subject{Toolsets: []string{"it"}})
 	return func(yield func(*catalog.Item) bool) {
