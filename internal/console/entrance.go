@@ -48,12 +48,12 @@ func showSignIn(q *request) error {
 		if err = q.browser.UseLink(query.Get("link")); err == nil || q.browser.Workspaces() != nil {
 			return q.redirect("/", "")
 		}
+	case q.browser.Workspaces() != nil:
+		return q.redirect(q.next(), "")
 	case query.Has("provider"):
 		if err = q.browser.UseProvider("/sign-in?"+url.Values{"next": {q.next()}}.Encode(), false); err == nil {
 			return nil
 		}
-	case q.browser.Workspaces() != nil:
-		return q.redirect(q.next(), "")
 	}
 	if err != nil {
 		q.reject("", err)
@@ -76,7 +76,9 @@ func signInByKey(q *request) error {
 func signInAsAnother(q *request) error { return q.browser.UseProvider("/sign-in", true) }
 
 func signOut(q *request) error {
-	q.browser.SignOut()
+	if err := q.browser.SignOut(); err != nil {
+		return err
+	}
 	return q.redirect("/sign-in", "signed-out")
 }
 

@@ -157,15 +157,16 @@ func (v *visit) visitor(in, server string) (*identity.Caller, error) {
 		return identity.Builtin("local", identity.Client), nil
 	}
 	c, err := v.keyHolder()
-	if w := v.registry().Get(in); w != nil && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	admin := v.holderOf(v.session.Admin)
+	if w := v.registry().Get(in); w != nil {
 		if s := w.Gateway.Fleet.Server(server); s != nil && s.Config().OAuth.Shared {
-			c = cmp.Or(v.holderOf(v.session.Admin), c)
+			return firstIn(in, admin, c, v.person(in)), nil
 		}
 	}
-	if err != nil || c != nil && (c.Workspace == in || c.Workspace == "") {
-		return c, err
-	}
-	return v.person(in), nil
+	return firstIn(in, c, v.person(in), admin), nil
 }
 
 // connection returns the one that the page is about. If the browser is not

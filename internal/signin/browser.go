@@ -17,7 +17,7 @@ import (
 // Its errors are sentences for that person.
 type Browser struct{ v *visit }
 
-// Browser returns nil if it has sent the browser elsewhere.
+// Browser returns nil if it has answered the request.
 func (s *Service) Browser(w http.ResponseWriter, r *http.Request) *Browser {
 	if v := s.visit(w, r); v != nil {
 		return &Browser{v}
@@ -56,29 +56,20 @@ func (b *Browser) UseProvider(path string, anew bool) error {
 	return b.v.toProvider(trip{Path: path}, anew)
 }
 
-// SignOut makes the browser forget who it was.
-func (b *Browser) SignOut() { b.v.begin(session{}) }
+// SignOut ends the browser's session.
+func (b *Browser) SignOut() error { return b.v.signOut() }
 
-func (b *Browser) keyHolder() *identity.Caller {
-	return cmp.Or(b.v.holderOf(b.v.session.Admin), b.v.holderOf(b.v.session.Key))
-}
-
-// Caller returns whom the browser is in a workspace, or nil. A key's holder is
-// returned whichever workspace the key is of.
+// Caller returns whom the browser is in a workspace, or nil.
 func (b *Browser) Caller(workspace string) *identity.Caller {
-	return cmp.Or(b.keyHolder(), b.v.person(workspace))
+	return firstIn(workspace, b.v.holderOf(b.v.session.Admin), b.v.holderOf(b.v.session.Key), b.v.person(workspace))
 }
 
 // Workspaces returns those that the browser can enter.
 func (b *Browser) Workspaces() (names []string) {
-	c := b.keyHolder()
-	if c == nil {
-		return b.v.workspaces()
-	} else if c.Workspace != "" {
-		return []string{c.Workspace}
-	}
 	for _, w := range b.v.registry().All() {
-		names = append(names, w.Name)
+		if b.Caller(w.Name) != nil {
+			names = append(names, w.Name)
+		}
 	}
 	return names
 }
@@ -126,7 +117,7 @@ func (b *Browser) Accounts(in string) iter.Seq[OwnAccount] {
 			return
 		}
 		for _, server := range w.Gateway.Fleet.Servers() {
-			if !server.WantsLoginOf(person.Owner) {
+			if !server.WantsLoginOf(person.Owner) && !server.Config().OAuth.Shared {
 				continue
 			}
 			a := OwnAccount{Server: server.Name, Origin: server.Origin(), Link: b.v.pathPrefix() + accountPath(in, server.Name)}

@@ -1,7 +1,6 @@
 package signin
 
 import (
-	"crypto/rand"
 	"crypto/subtle"
 	_ "embed"
 	"encoding/base64"
@@ -13,8 +12,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
 
 var (
@@ -51,23 +48,6 @@ type page struct {
 
 type pair struct{ Name, Value string }
 
-// A session is what a browser's cookie holds. With neither a person nor a key,
-// nobody has signed in there yet.
-type session struct {
-	Browser string `json:"b"` // ties forms and logins to this browser
-	Person  string `json:"p,omitempty"`
-	Subject string `json:"s,omitempty"` // the provider's ID of the person
-	Key     []byte `json:"k,omitempty"` // the hash of the last that was typed
-	// Admin is that of an administrator's. It outlasts the typing of a client key,
-	// so that connecting an account signs nobody out of the console.
-	Admin []byte `json:"a,omitempty"`
-}
-
-const (
-	sessionSeal     seal[session] = "browser session"
-	sessionLifetime               = 8 * time.Hour
-)
-
 // A visit is a browser's request.
 type visit struct {
 	*Service
@@ -76,7 +56,7 @@ type visit struct {
 	session session
 }
 
-// visit returns nil if it has sent the browser elsewhere.
+// visit returns nil if it has answered the request.
 func (s *Service) visit(w http.ResponseWriter, r *http.Request) *visit {
 	for name, value := range map[string]string{
 		"Content-Security-Policy": pagePolicy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
@@ -89,9 +69,10 @@ func (s *Service) visit(w http.ResponseWriter, r *http.Request) *visit {
 		v.redirect(s.Base + r.URL.RequestURI())
 		return nil
 	}
-	var err error
-	if v.session, err = sessionSeal.open(s, v.cookie("session")); err != nil {
-		v.begin(session{})
+	if err := v.resume(); err != nil {
+		f := s.faultOf(r, err)
+		v.show(f.status, page{Title: "That did not work", Problem: Sentence(f.Description)})
+		return nil
 	}
 	return v
 }
@@ -139,13 +120,6 @@ func (v *visit) sentOwnForm() bool {
 		subtle.ConstantTimeCompare([]byte(v.r.PostFormValue("token")), []byte(v.formToken())) == 1
 }
 
-// begin starts a session. It is a new browser from then on, in case someone else set the old cookie.
-func (v *visit) begin(s session) {
-	s.Browser = rand.Text()
-	v.session = s
-	v.setCookie("session", sessionSeal.close(v.Service, s, sessionLifetime), sessionLifetime)
-}
-
 // cookieName differs for each gateway, since those on one host share their cookies.
 func (v *visit) cookieName(name string) string {
 	name = fmt.Sprintf("%s-%.3x", name, hashed(v.Base))
@@ -180,36 +154,4 @@ func (v *visit) show(status int, p page) {
 func (v *visit) redirect(to string) {
 	v.w.Header().Set("Location", to)
 	v.w.WriteHeader(http.StatusSeeOther)
-}
-
-// keyHolder signs the browser in with the key that was typed, if one was, and
-// returns the holder of the browser's key, or nil.
-func (v *visit) keyHolder() (*identity.Caller, error) {
-	if typed := v.r.PostFormValue("key"); strings.TrimSpace(typed) != "" {
-		return v.useKey(typed, v.session.Admin)
-	}
-	return v.holderOf(v.session.Key), nil
-}
-
-// holderOf returns nil unless the key works.
-func (v *visit) holderOf(hash []byte) *identity.Caller {
-	if c := v.registry().Keys.HolderOfHash(hash); c.Check("") == nil {
-		return c
-	}
-	return nil
-}
-
-// useKey begins a session with a key. Unless that is an administrator's, the given one stays.
-func (v *visit) useKey(typed string, admin []byte) (*identity.Caller, error) {
-	typed = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(typed), "Bearer "))
-	c := v.registry().Keys.Holder(typed)
-	if err := c.Check(""); err != nil {
-		v.Admin.RecordTurnedAway(v.r, c, err)
-		return nil, bad("", "%v", err).as(http.StatusUnauthorized)
-	}
-	if c.Role == identity.Admin {
-		admin = hashed(typed)
-	}
-	v.begin(session{Key: hashed(typed), Admin: admin})
-	return c, nil
 }

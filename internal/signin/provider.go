@@ -107,7 +107,7 @@ func (v *visit) backFromProvider() error {
 		v.offerAnotherAccount(t, v.faultOf(v.r, err))
 		return nil
 	}
-	if v.begin(session{Person: name, Subject: person.Subject}); t.Authorization == "" {
+	if v.begin(session{Person: name, Subject: person.Subject, Admin: v.session.Admin}); t.Authorization == "" {
 		v.redirect(v.Base + t.Path)
 		return nil
 	}
