@@ -129,6 +129,8 @@ func (s *Scope) edit(ctx context.Context, action, target string, edit func(*work
 	return s.change(ctx, s.record(s.Name, action, target), func(e *workspace.Edit) error {
 		if s.Registry.Get(s.Name) != s.Workspace {
 			return notFound("workspace", s.Name)
+		} else if m, _ := s.Definition().Member(s.caller.Member); s.caller.ID == "" && !m.IsAdmin() { // a person has no key to end
+			return &Error{http.StatusForbidden, "you no longer administer this workspace"}
 		}
 		return edit(e, s.Definition())
 	})

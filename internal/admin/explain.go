@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,10 +55,14 @@ func (s *Scope) TestPolicy(ctx context.Context, t Trial) (e gateway.Explanation,
 	return e, invalid.Field(field, "%.128q belongs to no server of the workspace; give it as /mcp lists it, or name its server", name)
 }
 
-// checkArguments refuses a duplicate key before any rule sees it, as /mcp does.
+// checkArguments refuses what /mcp would, before any rule sees it.
 func checkArguments(arguments wire.Value) error {
-	if !wire.IsNull(arguments) && (!wire.IsObject(arguments) || !jsontext.Value(arguments).IsValid()) {
+	if len(arguments) == 0 || string(arguments) == "null" {
+		return nil
+	} else if !wire.IsObject(arguments) || !jsontext.Value(arguments).IsValid() {
 		return invalid.Field("arguments", "they must be a JSON object, with no key twice")
+	} else if _, err := wire.ParseStrict(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"m","params":{"arguments":%s}}`, arguments)); err != nil {
+		return invalid.Field("arguments", "%s", err.Message)
 	}
 	return nil
 }

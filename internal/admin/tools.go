@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -55,13 +56,13 @@ func (s *Scope) Tools(w Window) (tools []Tool, more bool) {
 type ToolDetails struct {
 	Tool
 	Definition wire.Value `json:"definition"`
-	Allowed    []string   `json:"allowed" doc:"The members, and keys without one, who may call it. A rule may still refuse some arguments."`
+	Allowed    []string   `json:"allowed" doc:"The members, and keys without one, who may call it. A member's key is named too where it fares otherwise. A rule may still refuse some arguments."`
 	Held       []string   `json:"held" doc:"Those whose calls may need confirmation or approval."`
 	Denied     []string   `json:"denied" doc:"Those who may never call it."`
 }
 
-// Tool returns the one with a name on /mcp.
-func (s *Scope) Tool(exposed string) (ToolDetails, error) {
+// Tool returns the one with a name on /mcp. Unlisted are callers that have no stored key.
+func (s *Scope) Tool(exposed string, unlisted ...identity.Key) (ToolDetails, error) {
 	var l *catalog.Listing
 	var item *catalog.Item
 	if server := s.Gateway.Fleet.ServerFor(s.caller.Owner, catalog.Suspect(exposed)); server != nil {
@@ -75,21 +76,27 @@ func (s *Scope) Tool(exposed string) (ToolDetails, error) {
 	}
 	d := ToolDetails{toolOf(l, item), item.Definition(), []string{}, []string{}, []string{}}
 	rules, target := s.Gateway.Rules(), gateway.TargetOf(l.Server, wire.Tools, item)
-	var callers []identity.Key
-	for _, name := range slices.Sorted(maps.Keys(rules.Members)) {
-		callers = append(callers, identity.Key{Member: name})
-	}
-	callers = append(callers, slices.DeleteFunc(s.Keys(), func(k identity.Key) bool {
-		return k.Role != identity.Client || k.Member != "" || k.Parent != "" || k.Expired()
-	})...)
-	for _, k := range callers {
+	listOf := func(k identity.Key) *[]string {
 		switch access := rules.Policy.For(rules.Subject(&k)); {
 		case !access.May(target):
-			d.Denied = append(d.Denied, k.Holder())
+			return &d.Denied
 		case access.MayHold(target):
-			d.Held = append(d.Held, k.Holder())
-		default:
-			d.Allowed = append(d.Allowed, k.Holder())
+			return &d.Held
+		}
+		return &d.Allowed
+	}
+	members := map[string]*[]string{}
+	for _, name := range slices.Sorted(maps.Keys(rules.Members)) {
+		list := listOf(identity.Key{Member: name})
+		*list, members[name] = append(*list, name), list
+	}
+	for _, k := range append(s.Keys(), unlisted...) {
+		if k.Role != identity.Client || k.ClientID != "" || k.Expired() {
+			continue
+		} else if list := listOf(k); k.Member == "" {
+			*list = append(*list, k.Name)
+		} else if own := members[k.Member]; own != nil && own != list {
+			*list = append(*list, fmt.Sprintf("%s with the key %s", k.Member, k.Name))
 		}
 	}
 	return d, nil

@@ -3,7 +3,9 @@ package admin
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -14,17 +16,19 @@ import (
 type Attempt struct {
 	Result   wire.Value // nil if there was an error
 	Error    string
-	Question string // that a rule asks; the call did not run, and can be made again as confirmed
+	Question string // that a rule asks; the call did not run
+	Asked    string // stands for the question, which holds the arguments
 }
 
 // Try calls a tool as the administrator, through the policy and into the audit log.
 // It is not in the API, where a key would then both make calls and approve them.
-func (s *Scope) Try(ctx context.Context, exposed string, arguments wire.Value, confirmed bool) (a Attempt, err error) {
+// Confirmed is the Asked of an earlier attempt, or "". It answers no other question.
+func (s *Scope) Try(ctx context.Context, exposed string, arguments wire.Value, confirmed string) (a Attempt, err error) {
 	if err := checkArguments(arguments); err != nil {
 		return a, err
 	}
 	k := s.caller.Key
-	k.Workspace, k.ID = s.Name, cmp.Or(k.ID, "console "+k.Member)
+	k.Workspace, k.ID = s.Name, cmp.Or(k.ID, s.caller.Owner)
 	valid, done := context.WithCancel(s.caller.Valid())
 	defer done()
 	defer context.AfterFunc(ctx, done)()
@@ -37,9 +41,9 @@ func (s *Scope) Try(ctx context.Context, exposed string, arguments wire.Value, c
 			if question.Get("_meta") != nil { // as every server's question has
 				return nil, errors.New("the console cannot answer a server's question")
 			}
-			answer := "accept"
-			if !confirmed {
-				answer, a.Question = "decline", question.Text("message")
+			answer, text := "accept", question.Text("message")
+			if asked := fmt.Sprintf("%x", sha256.Sum256([]byte(text))); asked != confirmed {
+				answer, a.Question, a.Asked = "decline", text, asked
 			}
 			return wire.Object{}.With("action", wire.String(answer)), nil
 		},

@@ -50,6 +50,7 @@ func showActivity(q *request) error {
 	}
 	query := maps.Clone(q.query)
 	query.Del("before")
+	query.Del("format")
 	f, fault := q.filter()
 	p := activityPage{Decisions: audit.Decisions, Filtered: f != audit.Filter{}, Export: q.Self() + "/export?" + query.Encode()}
 	for _, outcome := range audit.Outcomes {

@@ -52,7 +52,9 @@ func readPasted(q *request) error {
 		}
 		q.Form.fill(map[string]string{prefix + "name": server.Name, prefix + "url": server.URL, prefix + "headers": headers, prefix + "chosen": "on"})
 	}
-	p.Candidates = q.probe()
+	if p.Candidates = q.probe(); p.Candidates == nil {
+		q.reject("", invalid.Field("pasted", "it has no server that can be added here"))
+	}
 	return q.showAdding(p)
 }
 

@@ -51,7 +51,7 @@ func pages() []page {
 			"retry": retryServer, "disable": disableServer(true), "enable": disableServer(false), "edit": editServer, "remove": removeServer,
 		}},
 		{ws + "/tools", admins, showTools, nil},
-		{ws + "/tools/{name}", admins, showTool, map[string]handler{"try": tryTool(false), "confirm": tryTool(true)}},
+		{ws + "/tools/{name}", admins, showTool, map[string]handler{"try": tryTool, "confirm": tryTool}},
 		{ws + "/review", admins, showReview, map[string]handler{
 			"approve": decide(approval.Approved), "deny": decide(approval.Denied), "accept": approveChanges,
 		}},

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,8 +19,13 @@ type form struct {
 	Problem string
 }
 
-// Get returns a field, without the space around it.
-func (f *form) Get(name string) string { return strings.TrimSpace(f.values.Get(f.prefix + name)) }
+// Get returns a field, without the space around it, and with line ends as they were typed.
+func (f *form) Get(name string) string {
+	return strings.TrimSpace(strings.ReplaceAll(f.values.Get(f.prefix+name), "\r\n", "\n"))
+}
+
+// Edited is the exact name of what the form changes, or "" if it adds something.
+func (f *form) Edited() string { return f.values.Get("edit") }
 
 // Under returns the part of the form whose fields' names have a prefix.
 func (f *form) Under(prefix string) *form {
@@ -37,17 +43,28 @@ func (f *form) Failed() bool { return f.Problem != "" || f.faults != nil }
 // blame marks the field that an error names, if the form has it. Errors begin
 // with a field's path, of which the form may have only the start.
 func (f *form) blame(prefix string, err error) {
-	field, problem, _ := strings.Cut(err.Error(), ": ")
-	for ; field != ""; field = field[:max(strings.LastIndexAny(field, ".["), 0)] {
+	path, problem, _ := strings.Cut(err.Error(), ": ")
+	for field := path; field != ""; field = field[:max(strings.LastIndexAny(field, ".["), 0)] {
 		if f.values.Has(prefix+field) && problem != "" {
 			if f.faults == nil {
 				f.faults = map[string]string{}
 			}
-			f.faults[prefix+field] = signin.Sentence(problem)
+			f.faults[prefix+field] = signin.Sentence(partOf(path[len(field):]) + problem)
 			return
 		}
 	}
 	f.Problem = strings.TrimSpace(f.Problem + " " + signin.Sentence(err.Error()))
+}
+
+// partOf says which part of a field the rest of a path means, such as "[1]" or ".Host".
+func partOf(rest string) string {
+	var index int
+	if _, err := fmt.Sscanf(rest, "[%d]", &index); err == nil {
+		return fmt.Sprintf("item %d: ", index+1)
+	} else if rest != "" {
+		return rest[1:] + ": "
+	}
+	return ""
 }
 
 // fill gives the fields that the browser has not sent their present values.

@@ -2,49 +2,49 @@ package console
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
-	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/snippet"
 )
 
 type membersPage struct {
 	listing[admin.NamedMember]
 	Toolsets []string
+	Mapped   bool // the one being edited is
 }
 
 func showMembers(q *request) error {
 	members := q.scope.Members()
-	if i := slices.IndexFunc(members, func(m admin.NamedMember) bool { return m.Name == q.Form.Get("edit") }); i >= 0 {
-		m := members[i]
-		q.Form.fill(map[string]string{"name": m.Name, "role": m.Role, "groups": listed(m.Groups), "toolset": m.Toolset})
+	m, found := memberNamed(members, q.Form.Edited())
+	if q.beginsEdit() {
+		if !found {
+			return gone("member")
+		}
+		q.Form.fill(map[string]string{"role": m.Role, "groups": listed(m.Groups), "toolset": m.Toolset})
 	}
 	return show(q, "members", "Members", membersPage{paged(q, members, func(m admin.NamedMember) string {
 		return m.Name + " " + listed(m.Groups) + " " + listed(m.ProviderGroups)
-	}), q.scope.ToolsetNames()})
+	}), q.scope.ToolsetNames(), m.Mapped})
 }
 
-// saving returns the name that a form saves under. Adding does not overwrite.
-func (q *request) saving(what string, exists func(name string) bool) (string, error) {
-	name := q.Form.Get("name")
-	if edited := q.Form.Get("edit"); edited != "" {
-		return edited, nil
-	} else if exists(name) {
-		return "", invalid.Field("name", "there is a %s of that name already", what)
+func memberNamed(all []admin.NamedMember, name string) (m admin.NamedMember, found bool) {
+	if i := slices.IndexFunc(all, func(m admin.NamedMember) bool { return m.Name == name }); i >= 0 {
+		return all[i], true
 	}
-	return name, nil
+	return m, false
 }
 
 func saveMember(q *request) error {
 	in := q.read("")
 	m := identity.Member{Role: in.Get("role"), Groups: in.list("groups"), Toolset: in.Get("toolset")}
-	name, err := q.saving("member", func(name string) bool {
-		return slices.ContainsFunc(q.scope.Members(), func(m admin.NamedMember) bool { return m.Name == name })
-	})
-	if err = cmp.Or(err, in.err); err == nil {
-		_, err = q.scope.SetMember(q.ctx, name, m)
+	was, exists := memberNamed(q.scope.Members(), q.saved())
+	err := cmp.Or(q.checkSaved("member", exists), in.err)
+	// To store one whom a group lets in would keep them in after they have left it.
+	if err == nil && (!exists || !reflect.DeepEqual(m, was.Member)) {
+		_, err = q.scope.SetMember(q.ctx, q.saved(), m)
 	}
 	return q.done("saved", err)
 }

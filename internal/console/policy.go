@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +11,11 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
 
-func (r *reader) selector() policy.Selector {
-	return policy.Selector{Servers: r.list("servers"), Tools: r.list("tools"), Prompts: r.list("prompts"), Resources: r.list("resources")}
+func (r *reader) selector(stored policy.Selector) policy.Selector {
+	return policy.Selector{
+		Servers: r.list("servers", stored.Servers...), Tools: r.list("tools", stored.Tools...),
+		Prompts: r.list("prompts", stored.Prompts...), Resources: r.list("resources", stored.Resources...),
+	}
 }
 
 func (f *form) fillSelector(s policy.Selector) {
@@ -26,8 +28,11 @@ func showToolsets(q *request) error {
 	for _, name := range names.Items {
 		p.Items = append(p.Items, q.scope.Toolset(name))
 	}
-	if name := q.Form.Get("edit"); name != "" && q.r.Method == http.MethodGet {
-		t := q.scope.Toolset(name)
+	if q.beginsEdit() {
+		t, found := q.scope.Definition().Toolsets()[q.Form.Edited()]
+		if !found {
+			return gone("toolset")
+		}
 		q.Form.fillSelector(t.Selector)
 		q.Form.fill(map[string]string{"read_only": onIf(t.ReadOnly)})
 	}
@@ -36,10 +41,11 @@ func showToolsets(q *request) error {
 
 func saveToolset(q *request) error {
 	in := q.read("")
-	t := policy.Toolset{Selector: in.selector(), ReadOnly: in.checked("read_only")}
-	name, err := q.saving("toolset", func(name string) bool { return slices.Contains(q.scope.ToolsetNames(), name) })
-	if err = cmp.Or(err, in.err); err == nil {
-		_, err = q.scope.SetToolset(q.ctx, name, t)
+	was, exists := q.scope.Definition().Toolsets()[q.saved()]
+	t := policy.Toolset{Selector: in.selector(was.Selector), ReadOnly: in.checked("read_only")}
+	err := cmp.Or(q.checkSaved("toolset", exists), in.err)
+	if err == nil {
+		_, err = q.scope.SetToolset(q.ctx, q.saved(), t)
 	}
 	return q.done("saved", err)
 }
@@ -60,42 +66,67 @@ type rulesPage struct {
 	Others []string // the stored rules, but for the one being edited
 }
 
+// editedRule returns one with no name if there is none.
+func (q *request) editedRule() policy.Rule {
+	for _, r := range q.scope.Definition().Stored.Rules {
+		if r.Name == q.Form.Edited() {
+			return r
+		}
+	}
+	return policy.Rule{}
+}
+
 func showRules(q *request) error {
+	if q.beginsEdit() {
+		r := q.editedRule()
+		if r.Name == "" {
+			return gone("rule")
+		}
+		q.Form.fillRule(r)
+	}
 	rules := q.scope.Rules()
 	p := rulesPage{Notes: rules.Notes}
 	var all []placedRule
 	for i, r := range slices.Concat(rules.Declared, rules.Rules) {
-		if all = append(all, placedRule{r, i + 1, i < len(rules.Declared)}); all[i].Declared {
-			continue
-		} else if r.Name != q.Form.values.Get("edit") {
+		if all = append(all, placedRule{r, i + 1, i < len(rules.Declared)}); !all[i].Declared && r.Name != q.Form.Edited() {
 			p.Others = append(p.Others, r.Name)
-		} else if q.r.Method == http.MethodGet {
-			q.Form.fillRule(r)
 		}
 	}
 	p.listing = paged(q, all, func(r placedRule) string { return r.Name })
 	return show(q, "rules", "Rules", p)
 }
 
+// soleIn returns the one place in which a rule looks for its pattern, or "".
+func soleIn(r policy.Rule) string {
+	if in := slices.Compact(slices.Clone(r.In)); len(in) == 1 {
+		return in[0]
+	}
+	return ""
+}
+
 func (f *form) fillRule(r policy.Rule) {
 	f.fillSelector(r.Selector)
 	f.fill(map[string]string{
 		"name": r.Name, "action": string(r.Action), "callers": listed(r.Callers), "groups": listed(r.Groups), "when": r.When,
-		"pattern": r.Pattern, "message": r.Message, "keep_arguments": onIf(r.KeepArguments),
+		"pattern": r.Pattern, "in": soleIn(r), "message": r.Message, "keep_arguments": onIf(r.KeepArguments),
 	})
-	if len(r.In) == 1 {
-		f.values.Set("in", r.In[0])
-	}
 	for hint, value := range r.Annotations {
 		f.values.Set("annotations."+hint, strconv.FormatBool(value))
 	}
 }
 
 func saveRule(q *request) error {
-	in, typed := q.read(""), q.Form.values
+	in, typed, was := q.read(""), q.Form.values, q.editedRule()
 	r := policy.Rule{
-		Name: in.Get("name"), Action: policy.Action(in.Get("action")), Callers: in.list("callers"), Groups: in.list("groups"), Selector: in.selector(),
-		When: in.Get("when"), Pattern: typed.Get("pattern"), In: in.list("in"), Message: in.Get("message"), KeepArguments: in.checked("keep_arguments"),
+		Name: in.text("name", inLine, was.Name), Action: policy.Action(in.Get("action")), Selector: in.selector(was.Selector),
+		Callers: in.list("callers", was.Callers...), Groups: in.list("groups", was.Groups...), When: in.text("when", inBox, was.When),
+		Pattern: typed.Get("pattern"), In: in.list("in"), Message: in.text("message", inLine, was.Message), KeepArguments: in.checked("keep_arguments"),
+	}
+	if r.Pattern == inLine.Replace(was.Pattern) { // not by text, since a space at its end counts
+		r.Pattern = was.Pattern
+	}
+	if r.Pattern != "" && in.Get("in") == soleIn(was) {
+		r.In = was.In
 	}
 	for name := range typed {
 		if hint, ok := strings.CutPrefix(name, "annotations."); ok && in.Get(name) != "" {
@@ -106,7 +137,7 @@ func saveRule(q *request) error {
 		}
 	}
 	err := in.err
-	if edited := typed.Get("edit"); err == nil && edited != "" {
+	if edited := q.Form.Edited(); err == nil && edited != "" {
 		_, err = q.scope.ReplaceRule(q.ctx, edited, r, typed.Get("before"))
 	} else if err == nil {
 		_, err = q.scope.AddRule(q.ctx, r, typed.Get("before"))

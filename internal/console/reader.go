@@ -27,8 +27,25 @@ func (r *reader) checked(name string) bool { return r.Get(name) == "on" }
 
 func (r *reader) fault(name string, err error) { r.err = cmp.Or(r.err, invalid.Within(name, err)) }
 
+// What a browser makes of a value in a field of one line, and in one of several.
+var (
+	inLine = strings.NewReplacer("\r", "", "\n", "", "\x00", "\ufffd")
+	inBox  = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd")
+)
+
+// text returns a field, or if that is untouched the stored value, of which it may have lost a part.
+func (r *reader) text(name string, control *strings.Replacer, stored string) string {
+	if r.Get(name) == strings.TrimSpace(control.Replace(stored)) {
+		return stored
+	}
+	return r.Get(name)
+}
+
 // list reads items with commas between them. One that holds a comma is in quotes.
-func (r *reader) list(name string) (items []string) {
+func (r *reader) list(name string, stored ...string) (items []string) {
+	if r.Get(name) == inLine.Replace(listed(stored)) {
+		return stored
+	}
 	in := csv.NewReader(strings.NewReader(r.Get(name)))
 	in.TrimLeadingSpace, in.FieldsPerRecord = true, -1
 	lines, err := in.ReadAll()

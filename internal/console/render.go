@@ -20,7 +20,7 @@ var files embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"asset": assetPath, "chart": chartOf, "diff": diffOf, "prose": prose, "revealed": revealed, "visible": visible,
-		"json": prettyJSON, "count": count, "plural": plural, "ago": ago, "millis": millis, "encoded": encoded,
+		"json": prettyJSON, "whole": wholeJSON, "count": count, "plural": plural, "ago": ago, "millis": millis, "encoded": encoded,
 		"list": listed, "words": words, "tone": tone,
 	}).ParseFS(files, "pages/*.html"))
 })

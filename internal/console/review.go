@@ -3,11 +3,15 @@ package console
 import (
 	"cmp"
 	"errors"
+	"strconv"
 
 	"github.com/mcpgateway/mcp-gateway/internal/approval"
 	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/review"
 )
+
+// maxReviewed is the bytes of arguments and diffs after which a page takes no more.
+const maxReviewed = 1 << 20
 
 type reviewPage struct {
 	Calls   []*approval.Request
@@ -27,12 +31,37 @@ func showReview(q *request) error {
 	if err != nil {
 		return err
 	}
-	p := reviewPage{Calls: calls, Reviews: reviews, Pager: q.pager(moreCalls || moreReviews)}
+	skip, _ := strconv.Atoi(q.query.Get("skip"))
+	q.query.Del("skip")
+	p := reviewPage{Pager: q.pager(moreCalls || moreReviews)}
+	if skip >= len(calls)+len(reviews) {
+		skip = 0
+	} else if skip > 0 {
+		p.Pager.Previous = q.With("skip", "")
+	}
+	// Each is shown whole, so large ones make a page end early.
+	seen, room := 0, maxReviewed
+	fits := func(size int) bool {
+		if seen++; seen <= skip || room <= 0 {
+			return false
+		} else if room -= size; room <= 0 && seen < len(calls)+len(reviews) {
+			p.Pager.Next = q.With("skip", strconv.Itoa(seen))
+		}
+		return true
+	}
 	for _, call := range calls {
-		p.Version += call.ID
+		if p.Version += call.ID; fits(len(call.Arguments)) {
+			p.Calls = append(p.Calls, call)
+		}
 	}
 	for _, r := range reviews {
-		p.Version += r.Digest
+		size := 0
+		for _, c := range r.Changes {
+			size += len(c.Diff)
+		}
+		if p.Version += r.Digest; fits(size) {
+			p.Reviews = append(p.Reviews, r)
+		}
 	}
 	return show(q, "review", "Review", p)
 }

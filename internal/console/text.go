@@ -19,9 +19,19 @@ import (
 // A span is a run of text, and the class that it is drawn with, or "".
 type span struct{ Text, Class string }
 
+// maxShown is the most that a page shows of one text, unless a person is to approve that.
+const maxShown = 100_000
+
+func clipped(text string) string {
+	if start := fmt.Sprintf("%.*s", maxShown, text); len(start) < len(text) {
+		return start + "\n… and " + plural(len(text)-len(start), "more byte") + ", not shown."
+	}
+	return text
+}
+
 // visible returns someone else's text with anything that it hides spelt out.
 func visible(text string) string {
-	if hidden.In(text) {
+	if text = clipped(text); hidden.In(text) {
 		return hidden.Reveal(text)
 	}
 	return text
@@ -58,7 +68,8 @@ func marked(text, class string) (spans []span) {
 // maxMarks bounds the markup of one text. Later escapes show, but unmarked.
 const maxMarks = 1000
 
-func prettyJSON(value []byte) string { return hidden.JSON(value) }
+func wholeJSON(value []byte) string  { return hidden.JSON(value) }
+func prettyJSON(value []byte) string { return clipped(wholeJSON(value)) }
 
 func encoded(r audit.Record) ([]byte, error) { return json.Marshal(r, wire.AsSent) }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/hidden"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -42,13 +43,23 @@ func someCallers(label string, names []string) callers {
 	return callers{label, names[:shown], len(names) - shown}
 }
 
-func showTool(q *request) error { return q.showTried(nil) }
+func (q *request) tool() (admin.ToolDetails, error) {
+	var keyless []identity.Key
+	if anyone := identity.Builtin("no-auth", identity.Client); q.SignIn.Open && q.Workspace == anyone.Workspace {
+		keyless = append(keyless, anyone.Key)
+	}
+	return q.scope.Tool(q.r.PathValue("name"), keyless...)
+}
 
-func (q *request) showTried(attempt *admin.Attempt) error {
-	tool, err := q.scope.Tool(q.r.PathValue("name"))
+func showTool(q *request) error {
+	tool, err := q.tool()
 	if err != nil {
 		return err
 	}
+	return q.showTried(tool, nil)
+}
+
+func (q *request) showTried(tool admin.ToolDetails, attempt *admin.Attempt) error {
 	p := toolPage{ToolDetails: tool, Parameters: parametersOf(tool.Definition), Attempt: attempt, Callers: []callers{
 		someCallers("Allowed", tool.Allowed), someCallers("May be held", tool.Held), someCallers("Denied", tool.Denied),
 	}}
@@ -59,6 +70,9 @@ func (q *request) showTried(attempt *admin.Attempt) error {
 			if text := wire.Members(content).Text("text"); text != "" {
 				p.Texts = append(p.Texts, text)
 			}
+		}
+		if len(p.Texts) > pageSize || len(attempt.Result) > maxShown && p.Texts != nil {
+			p.Texts = []string{strings.Join(p.Texts, "\n\n")} // to be cut as one
 		}
 	}
 	q.Form.fill(map[string]string{"arguments": blankArguments(p.Parameters)})
@@ -71,7 +85,12 @@ func parametersOf(definition wire.Value) (all []parameter) {
 	for _, name := range wire.Elements(schema.Get("required")) {
 		required[wire.Text(name)] = true
 	}
-	for _, member := range wire.Members(schema.Get("properties")) {
+	properties, room := wire.Members(schema.Get("properties")), maxShown
+	for i, member := range properties {
+		if room <= 0 {
+			return append(all, parameter{Name: "…", Description: "and " + count(len(properties)-i) + " more, not shown."})
+		}
+		room -= len(member.Name) + len(member.Value) + 100 // for its markup
 		property := wire.Members(member.Value)
 		all = append(all, parameter{member.Name, property.Text("type"), property.Text("description"), required[member.Name]})
 	}
@@ -93,12 +112,19 @@ func blankArguments(parameters []parameter) string {
 	return "{" + strings.Join(members, ",") + "\n}"
 }
 
-func tryTool(confirmed bool) handler {
-	return func(q *request) error {
-		attempt, err := q.scope.Try(q.ctx, q.r.PathValue("name"), q.read("").arguments(), confirmed)
-		if err != nil {
-			return err
-		}
-		return q.showTried(&attempt)
+// tryTool looks the tool up first, so that a result is shown even if the call made it go away.
+func tryTool(q *request) error {
+	tool, err := q.tool()
+	if err != nil {
+		return err
 	}
+	confirmed := ""
+	if q.Form.Get("do") == "confirm" {
+		confirmed = q.Form.Get("asked")
+	}
+	attempt, err := q.scope.Try(q.ctx, tool.Exposed, q.read("").arguments(), confirmed)
+	if err != nil {
+		return err
+	}
+	return q.showTried(tool, &attempt)
 }
