@@ -28,13 +28,19 @@ func (s *Snapshot) Search(query string) iter.Seq[Found] {
 	words := strings.Fields(strings.ToLower(query))
 	var wanted []uint16
 	for _, word := range words {
-		wanted = slices.AppendSeq(wanted, grams(word))
+		for size, gram := range grams(word) {
+			if size == 3 || len(word) <= 3 { // a longer word's short grams add little
+				wanted = append(wanted, gram)
+			}
+		}
 	}
 	return func(yield func(Found) bool) {
+		var matches []*Item
 		for _, l := range s.Listings {
 			items := l.Items(wire.Tools)
 			if len(words) > 0 {
-				items = l.matching(words, wanted)
+				matches = l.appendMatches(matches[:0], words, wanted)
+				items = matches
 			}
 			for _, item := range items {
 				if !yield(Found{l, item}) {
@@ -57,13 +63,13 @@ type sieve struct {
 	texts   [sieveSize]string
 }
 
-// grams yields a hash of each run of one, two and three bytes.
-func grams(text string) iter.Seq[uint16] {
-	return func(yield func(uint16) bool) {
+// grams yields the size and a hash of each run of one, two and three bytes.
+func grams(text string) iter.Seq2[int, uint16] {
+	return func(yield func(int, uint16) bool) {
 		for i := range len(text) {
 			var hash uint32
-			for _, b := range []byte(text[i:min(i+3, len(text))]) {
-				if hash = (hash + uint32(b)) * 0x9E3779B1; !yield(uint16(hash >> (32 - gramBits))) {
+			for n, b := range []byte(text[i:min(i+3, len(text))]) {
+				if hash = (hash + uint32(b)) * 0x9E3779B1; !yield(n+1, uint16(hash>>(32-gramBits))) {
 					return
 				}
 			}
@@ -71,7 +77,7 @@ func grams(text string) iter.Seq[uint16] {
 	}
 }
 
-func (l *Listing) matching(words []string, wanted []uint16) (items []*Item) {
+func (l *Listing) appendMatches(items []*Item, words []string, wanted []uint16) []*Item {
 	sieves := l.sieves()
 	for i := range sieves {
 		s, candidates := &sieves[i], uint32(math.MaxUint32)
@@ -99,7 +105,7 @@ func (l *Listing) sieves() []sieve {
 	for i, item := range l.Items(wire.Tools) {
 		s, at := &all[i/sieveSize], i%sieveSize
 		s.texts[at] = strings.ToLower(fmt.Sprintf("%s %s/%s %.*s", item.Exposed, l.Server, item.Name, searched, item.Description()))
-		for gram := range grams(s.texts[at]) {
+		for _, gram := range grams(s.texts[at]) {
 			s.holders[gram] |= 1 << at
 		}
 	}
