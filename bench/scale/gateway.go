@@ -17,6 +17,9 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
@@ -66,6 +69,13 @@ func (g *gateway) stop() {
 		_ = g.cmd.Process.Signal(syscall.SIGTERM)
 		_ = g.cmd.Wait()
 	}
+}
+
+// cpuTime reads the clock that clock_getcpuclockid(3) would name.
+func (g *gateway) cpuTime() (time.Duration, error) {
+	var t unix.Timespec
+	err := unix.ClockGettime(int32(^g.cmd.Process.Pid<<3|2), &t)
+	return time.Duration(t.Nano()), err
 }
 
 // do makes a request with the administrator's key, and the console's cookie once it has one.

@@ -6,6 +6,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -59,20 +60,26 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-// compare prints a row of the times until an answer's last byte. The two take
-// turns, so that they share the machine's moods, and the lower quartile leaves
-// out the turns that another process disturbed. The large one's first answer,
-// which may have to build something, has a column of its own.
+// compare prints a row of the CPU times of an answer. The two take turns, so that
+// they share the machine's moods, and the lower quartile leaves out the turns in
+// which a gateway also checked its servers. The large one's first answer, which may
+// have to build something, has a column of its own.
 func compare(name string, both [2]*gateway, ask func(*gateway, *bytes.Buffer) error, isRight func(*gateway, []byte) bool) error {
 	var took [2][]time.Duration
+	var before [2]time.Duration
 	var body bytes.Buffer
-	for turn := range 2 * rounds {
-		body.Reset()
-		g, began := both[turn%2], time.Now()
-		if err := ask(g, &body); err != nil {
-			return err
+	for turn := range 2 * (rounds + 1) {
+		// A turn is counted when the next begins, since a running thread's time is not yet on the clock.
+		i, g := turn%2, both[turn%2]
+		now, err := g.cpuTime()
+		if turn >= 2 {
+			took[i] = append(took[i], now-before[i])
 		}
-		if took[turn%2] = append(took[turn%2], time.Since(began)); !isRight(g, body.Bytes()) {
+		before[i] = now
+		body.Reset()
+		if err = cmp.Or(err, ask(g, &body)); err != nil {
+			return err
+		} else if !isRight(g, body.Bytes()) {
 			return fmt.Errorf("%s: a wrong answer with %d records:\n%s", name, g.records, &body)
 		}
 	}
