@@ -81,7 +81,7 @@ func (s *Scope) ServerNow(name string) (ServerDetails, error) {
 // RetryServer checks a server now, and returns how it is then.
 func (s *Scope) RetryServer(ctx context.Context, name string) (ServerDetails, error) {
 	if server := s.Gateway.Fleet.Server(name); server != nil {
-		server.Refresh(ctx, &fleet.Client{})
+		server.Recheck(ctx)
 	}
 	return s.Server(ctx, name)
 }

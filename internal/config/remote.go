@@ -45,6 +45,9 @@ func (r *reader) readRemote(e *entry, at *node, args []template) {
 			continue
 		}
 		option, rest, joined := strings.Cut(word, "=")
+		if option == "--header-file" {
+			r.fail(at, `mcp-remote's --header-file is not read; give each header as --header "Name: ${VARIABLE}"`)
+		}
 		if !slices.Contains([]string{"--header", "--ignore-tool", "--transport"}, option) {
 			continue
 		}

@@ -136,3 +136,11 @@ func (s *Server) Refresh(ctx context.Context, c *Client) {
 		s.await(ctx, sl.requestRefresh(), retryWait)
 	}
 }
+
+// Recheck has the server checked anew, however lately it was, and waits briefly for that.
+func (s *Server) Recheck(ctx context.Context) {
+	if s.primary != nil {
+		s.primary.scheduleRefresh()
+		s.await(ctx, s.primary.requestRefresh(), retryWait)
+	}
+}

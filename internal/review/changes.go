@@ -37,7 +37,7 @@ type Change struct {
 // Errors of Approve.
 var (
 	ErrNothingWaits = errors.New("nothing of that server waits for review")
-	ErrOutdated     = errors.New("the server's changes are no longer those of that digest; look at them again")
+	ErrOutdated     = errors.New("the server's changes are no longer the ones that you saw; look at them again")
 )
 
 // Waiting returns each server's waiting changes, in order of name. If server is

@@ -135,7 +135,7 @@ func TestADigestApprovesOnlyWhatWasSeen(t *testing.T) {
 	if cli.Run(t.Context(), append(seen, "--data", s.Data), nil, &out, &out) == 0 {
 		t.Errorf("%q succeeded", seen)
 	}
-	wantText(t, out.String(), "no longer those of that digest")
+	wantText(t, out.String(), "no longer the ones that you saw")
 	s.wantListed("tools", "a=old")
 	s.Run(commandIn(t, s.Run("review"))...)
 	s.wantListed("tools", "a=swapped")
