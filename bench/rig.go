@@ -74,7 +74,7 @@ func (r *rig) startGateway(s scenario) (*forwarder, error) {
 	if err := os.WriteFile(path, []byte("mcpServers:\n  bench: "+entry+"\n"+rules()+oauthClient), 0o600); err != nil {
 		return nil, err
 	}
-	args := []string{"serve", "--listen", "127.0.0.1:0", "--print-keys"}
+	args := []string{"serve", "--listen", "127.0.0.1:0"}
 	if s.client == modernStdio {
 		args = []string{"stdio"}
 	}

@@ -28,7 +28,8 @@ USER 65532:65532
 ENV HOME=/tmp \
     MCP_GATEWAY_CONFIG=/etc/mcp-gateway/config.yaml \
     MCP_GATEWAY_DATA=/data \
-    MCP_GATEWAY_LISTEN=:8080
+    MCP_GATEWAY_LISTEN=:8080 \
+    MCP_GATEWAY_PRINT_KEYS=false
 VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=1m CMD ["/usr/local/bin/mcp-gateway", "ready"]

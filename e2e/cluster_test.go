@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/api"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
@@ -88,6 +89,17 @@ func TestReplicasShareDecisionsLimitsAndRevocations(t *testing.T) {
 		if clients.Wait(); w.count.Load()-before > limit || w.count.Load()-before < limit-spare {
 			t.Errorf("%d calls ran under a limit of %d", w.count.Load()-before, limit)
 		}
+	}
+
+	for range c.replicas {
+		mcptest.Eventually(t, "a replica's chart has every call", func() bool {
+			var server admin.ServerDetails
+			sent, err := int64(0), json.Unmarshal([]byte(c.manage("servers", "show", "s", "--json")), &server)
+			for _, m := range server.Traffic {
+				sent += int64(m.Sent)
+			}
+			return err == nil && sent == w.count.Load()
+		})
 	}
 
 	g := c.as("agent")

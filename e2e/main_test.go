@@ -26,7 +26,6 @@ var revisions = []string{legacy, modern}
 var programs string
 
 func TestMain(m *testing.M) {
-	os.Setenv("MCP_GATEWAY_PRINT_KEYS", "true") // the tests read them from a pipe
 	mcptest.RunChild(nil)
 	var err error
 	if programs, err = os.MkdirTemp("", "mcp-gateway-e2e"); err != nil {

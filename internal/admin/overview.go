@@ -31,7 +31,7 @@ func (s *Scope) Attention(ctx context.Context) (Attention, error) {
 
 // SomeServers returns a window of the servers, the broken ones first, without their
 // tools. It waits for none.
-func (s *Scope) SomeServers(w Window) (some []ServerDetails, more bool) {
+func (s *Scope) SomeServers(ctx context.Context, w Window) (some []ServerDetails, more bool) {
 	broken, query := s.broken(), strings.ToLower(strings.TrimSpace(w.Query))
 	servers, more := Cut(func(yield func(*fleet.Server) bool) {
 		for i, group := range [][]*fleet.Server{broken, s.Gateway.Fleet.Servers()} {
@@ -42,9 +42,9 @@ func (s *Scope) SomeServers(w Window) (some []ServerDetails, more bool) {
 			}
 		}
 	}, w)
-	accounts := s.Gateway.Fleet.Accounts()
-	for _, server := range servers {
-		some = append(some, ServerDetails{Server: describeServer(server, accounts[server.Name]), Traffic: server.Traffic.Recent()})
+	accounts, charts := s.Gateway.Fleet.Accounts(), s.Registry.Charts(ctx, s.Workspace, servers...)
+	for i, server := range servers {
+		some = append(some, ServerDetails{Server: describeServer(server, accounts[server.Name]), Traffic: charts[i]})
 	}
 	return some, more
 }

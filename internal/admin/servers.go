@@ -25,7 +25,7 @@ type Server struct {
 type ServerDetails struct {
 	Server
 	ToolList []Tool           `json:"tool_list"`
-	Traffic  []traffic.Minute `json:"traffic,omitempty" doc:"The last 30 minutes at this process, oldest first. Absent if they had no call."`
+	Traffic  []traffic.Minute `json:"traffic,omitempty" doc:"The last 30 minutes, oldest first. Absent if they had no call."`
 }
 
 // Servers are a workspace's, in order of name.
@@ -66,16 +66,17 @@ func (s *Scope) Server(ctx context.Context, name string) (ServerDetails, error) 
 	if server := s.Gateway.Fleet.Server(name); server != nil {
 		server.Settle(ctx)
 	}
-	return s.ServerNow(name)
+	return s.ServerNow(ctx, name)
 }
 
 // ServerNow is Server, without the wait for one that is starting.
-func (s *Scope) ServerNow(name string) (ServerDetails, error) {
+func (s *Scope) ServerNow(ctx context.Context, name string) (ServerDetails, error) {
 	server := s.Gateway.Fleet.Server(name)
 	if server == nil {
 		return ServerDetails{}, notFound("server", name)
 	}
-	return ServerDetails{describeServer(server, s.Gateway.Fleet.Accounts()[name]), toolsOf(server.Listing(&fleet.Client{})), server.Traffic.Recent()}, nil
+	described := describeServer(server, s.Gateway.Fleet.Accounts()[name])
+	return ServerDetails{described, toolsOf(server.Listing(&fleet.Client{})), s.Registry.Charts(ctx, s.Workspace, server)[0]}, nil
 }
 
 // RetryServer checks a server now, and returns how it is then.

@@ -85,7 +85,7 @@ func serveAsDeployed(t *testing.T, config string, variables map[string]string, g
 		}
 	}
 	// The test finds the gateway by the URL that it prints.
-	return gatewaytest.Start(t, config, "--public-url=", "--print-keys", "--drain-delay=0")
+	return gatewaytest.Start(t, config, "--public-url=", "--drain-delay=0")
 }
 
 func TestTheComposeFileRunsAGatewayAndHasNoDefaultSecret(t *testing.T) {

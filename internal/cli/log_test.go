@@ -39,15 +39,15 @@ func logOf(t *testing.T, use func(data string), flags ...string) string {
 	return read()
 }
 
-func TestNoKeyIsPrintedToALogUnlessAskedFor(t *testing.T) {
+func TestAServicePrintsNoKeyUnlessAskedTo(t *testing.T) {
 	t.Parallel()
-	for _, flag := range []string{"--log-format=text", "--log-format=json", "--no-auth"} {
-		log := logOf(t, func(data string) { expect(t, 0, "mcpg_", "keys", "create", "me", "--gateway", "--data", data) }, flag)
+	for _, flag := range []string{"--print-keys=false", "--log-format=json", "--print-keys=false --no-auth"} {
+		log := logOf(t, func(data string) { expect(t, 0, "mcpg_", "keys", "create", "me", "--gateway", "--data", data) }, strings.Fields(flag)...)
 		if strings.Contains(log, "mcpg_") || strings.Contains(log, "link=") || !strings.Contains(log, "keys create") {
 			t.Errorf("with %s, the log is:\n%s", flag, log)
 		}
 	}
-	if log := logOf(t, func(string) {}, "--print-keys"); !strings.Contains(log, "Bearer mcpg_") {
+	if log := logOf(t, func(string) {}, "--log-format=json", "--print-keys"); !strings.Contains(log, "Bearer mcpg_") {
 		t.Errorf("no key was printed:\n%s", log)
 	}
 }

@@ -20,6 +20,7 @@ import (
 const (
 	defaultListen    = "127.0.0.1:8080"
 	adminKeyVariable = "MCP_GATEWAY_ADMIN_KEY"
+	minExposedKey    = 16 // since guesses are not throttled
 )
 
 type serveFlags struct {
@@ -44,7 +45,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.database, "database", "", "`URL` of the PostgreSQL that replicas share, instead of SQLite in --data")
 	cmd.Flags().DurationVar(&f.drainDelay, "drain-delay", 0, "how long to go on serving after SIGTERM, for a load balancer to notice /readyz")
 	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "let clients use /mcp without a key (loopback only)")
-	cmd.Flags().BoolVar(&f.printKeys, "print-keys", false, "print a first run's keys even if the output is no terminal, and so may be a log")
+	cmd.Flags().BoolVar(&f.printKeys, "print-keys", true, "make and print a first run's keys; off by default with --database or --log-format json")
 	f.edge.register(cmd)
 	f.log.register(cmd)
 	return cmd
@@ -178,10 +179,15 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
 	if holder := gw.Registry.Keys.Holder(adminKey); holder != nil && holder.Workspace != "" {
 		return fmt.Errorf("%s holds a client's key or a workspace's, which would let its holder administer the gateway; choose another", adminKeyVariable)
+	} else if adminKey != "" && len(adminKey) < minExposedKey && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		return fmt.Errorf("%s must have at least %d characters on an address that is open to the network; `openssl rand -hex 16` makes one", adminKeyVariable, minExposedKey)
 	} else if adminKey != "" && holder == nil { // a stored one stays revocable
 		gw.Registry.Keys.Accept(adminKey, identity.Builtin("environment", identity.Admin))
 	}
 
+	if !cmd.Flags().Changed("print-keys") && (f.database != "" || f.log.format == "json") {
+		f.printKeys = false // its output is a service's log
+	}
 	if f.log.format == "json" && !f.printKeys {
 		log.Info("serving", "url", local.Public+"/mcp", "servers", len(cfg.Servers), "version", version.String())
 		if !f.noAuth && !gw.Registry.Keys.EverIssued(identity.DefaultWorkspace) {

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"io"
-	"os"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/internal/admin"
@@ -16,12 +13,6 @@ import (
 )
 
 const noKeysYet = "No key is printed where it could end up in a log. `mcp-gateway keys create NAME` makes a client's, and with --gateway an administrator's."
-
-// isLogged reports whether output goes to a pipe or a file, as in a container or a service.
-func isLogged(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && !isatty.IsTerminal(file.Fd()) && !isatty.IsCygwinTerminal(file.Fd())
-}
 
 // welcome says where the gateway is, and how to get in. The administrator's key is
 // the environment's, or "".
@@ -35,7 +26,7 @@ func welcome(cmd *cobra.Command, f serveFlags, cfg *config.Config, gw *app.App, 
 	if local.Open {
 		printf(cmd, "\nAny program on this machine can use it. Paste this into your client's MCP config:\n\n%s\n\n", snippet.Generic(local.Public+"/mcp", ""))
 	}
-	if f.printKeys || !isLogged(cmd.OutOrStdout()) {
+	if f.printKeys {
 		return printKeys(cmd, gw, local, adminKey)
 	}
 	printf(cmd, "%s\nThe console is at %s/\n", noKeysYet, local.Public)

@@ -13,7 +13,7 @@ type serversPage struct {
 }
 
 func showServers(q *request) error {
-	servers, more := q.scope.SomeServers(q.window())
+	servers, more := q.scope.SomeServers(q.ctx, q.window())
 	return show(q, "servers", "Servers", serversPage{listing[admin.ServerDetails]{servers, q.pager(more)}, q.scope.FileError()})
 }
 
@@ -23,7 +23,7 @@ type serverPage struct {
 }
 
 func showServer(q *request) error {
-	s, err := q.scope.ServerNow(q.r.PathValue("name"))
+	s, err := q.scope.ServerNow(q.ctx, q.r.PathValue("name"))
 	if err != nil {
 		return err
 	}

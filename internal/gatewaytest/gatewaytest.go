@@ -114,7 +114,7 @@ func (g *Gateway) serve(address string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	exited, printed := make(chan int, 1), len(g.Stdout.String())
 	go func() {
-		args := append([]string{"serve", "--config", g.Config, "--data", g.Data, "--listen", address}, g.args...)
+		args := append([]string{"serve", "--config", g.Config, "--data", g.Data, "--print-keys", "--listen", address}, g.args...)
 		exited <- cli.Run(ctx, args, strings.NewReader(""), &g.Stdout, &g.Log)
 	}()
 	g.stop = sync.OnceFunc(func() {

@@ -75,7 +75,7 @@ func TestBothDatabasesHaveTheSameTablesAndColumns(t *testing.T) {
 		schemas = append(schemas, columns(t, at))
 	}
 	delete(schemas[0], "goose_db_version")
-	for _, ofReplicas := range []string{"gateway_versions", "audit_writers", "homes", "letters", "rates"} {
+	for _, ofReplicas := range []string{"gateway_versions", "audit_writers", "homes", "letters", "rates", "minutes"} {
 		delete(schemas[1], ofReplicas)
 	}
 	if diff := cmp.Diff(schemas[0], schemas[1]); diff != "" {

@@ -3,11 +3,14 @@
 package traffic
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 // Minutes is how far back a series goes.
@@ -26,14 +29,9 @@ type Series struct {
 	InFlight atomic.Int64
 
 	mu      sync.Mutex
-	buckets *[Minutes]bucket // by minute, round and round
+	buckets *[Minutes]store.Minute // round and round
+	changed int64                  // the first minute that has, or 0
 	totals  []Total
-}
-
-type bucket struct {
-	minute              int64
-	calls, sent, errors int
-	took                time.Duration
 }
 
 // Add counts a call that was sent at a time, and has just ended. There must be few methods.
@@ -60,31 +58,50 @@ func (s *Series) AddUnsent(method string, outcome audit.Outcome) {
 func (s *Series) chart(now time.Time, sent int, took time.Duration, failed bool) {
 	minute := now.Unix() / 60
 	if s.buckets == nil {
-		s.buckets = new([Minutes]bucket)
+		s.buckets = new([Minutes]store.Minute)
 	}
 	b := &s.buckets[minute%Minutes]
-	if b.minute != minute {
-		*b = bucket{minute: minute}
+	if b.Minute != minute {
+		*b = store.Minute{Minute: minute}
 	}
-	if b.calls, b.sent, b.took = b.calls+1, b.sent+sent, b.took+took; failed {
-		b.errors++
+	if b.Calls, b.Sent, b.Took = b.Calls+1, b.Sent+sent, b.Took+took; failed {
+		b.Errors++
 	}
+	s.changed = cmp.Or(s.changed, minute)
 }
 
-// Recent returns the minutes up to and including the present one, or nil if they had no call.
-func (s *Series) Recent() (minutes []Minute) {
-	first := time.Now().Unix()/60 - Minutes + 1
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// from needs s.mu.
+func (s *Series) from(first int64) []store.Minute {
 	if s.buckets == nil {
 		return nil
 	}
-	for _, b := range s.buckets {
-		if i := b.minute - first; i >= 0 && i < Minutes {
+	return slices.DeleteFunc(slices.Clone(s.buckets[:]), func(b store.Minute) bool { return b.Minute < first })
+}
+
+// Changed returns the minutes that have since it was last called.
+func (s *Series) Changed() (minutes []store.Minute) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.changed != 0 {
+		minutes, s.changed = s.from(s.changed), 0
+	}
+	return minutes
+}
+
+// Recent returns the minutes up to and including the present one, with calls that
+// were counted elsewhere, or nil if they had no call.
+func (s *Series) Recent(elsewhere ...store.Minute) (minutes []Minute) {
+	first := time.Now().Unix()/60 - Minutes + 1
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range append(s.from(first), elsewhere...) {
+		if i := b.Minute - first; i >= 0 && i < Minutes {
 			if minutes == nil {
 				minutes = make([]Minute, Minutes)
 			}
-			minutes[i] = Minute{b.calls, b.sent, b.errors, b.took.Seconds() * 1000 / float64(max(b.sent, 1))}
+			m := &minutes[i]
+			m.LatencyMS = (m.LatencyMS*float64(m.Sent) + b.Took.Seconds()*1000) / float64(max(m.Sent+b.Sent, 1))
+			m.Calls, m.Sent, m.Errors = m.Calls+b.Calls, m.Sent+b.Sent, m.Errors+b.Errors
 		}
 	}
 	return minutes

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
@@ -20,10 +21,10 @@ import (
 func TestACallCountsInTheMinuteOfItsEndForThirtyMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var s traffic.Series
-		call := func(took time.Duration, failed bool) {
+		call := func(took time.Duration, outcome audit.Outcome) {
 			began := time.Now()
 			time.Sleep(took)
-			s.Add(began, failed)
+			s.Add("tools/call", outcome, began)
 		}
 		expect := func(at int, m traffic.Minute) {
 			t.Helper()
@@ -32,9 +33,9 @@ func TestACallCountsInTheMinuteOfItsEndForThirtyMinutes(t *testing.T) {
 				t.Errorf("got %v, want %v", s.Recent(), want)
 			}
 		}
-		call(61*time.Second, false)
-		call(time.Second, true)
-		s.AddUnsent()
+		call(61*time.Second, audit.OK)
+		call(time.Second, audit.Error)
+		s.AddUnsent("tools/call", audit.Failed)
 		three := traffic.Minute{Calls: 3, Sent: 2, Errors: 2, LatencyMS: 31_000}
 		expect(29, three)
 		time.Sleep(29 * time.Minute)
@@ -42,7 +43,7 @@ func TestACallCountsInTheMinuteOfItsEndForThirtyMinutes(t *testing.T) {
 		if time.Sleep(time.Minute); s.Recent() != nil {
 			t.Errorf("after 30 minutes: %v", s.Recent())
 		}
-		s.AddUnsent() // into the same bucket
+		s.AddUnsent("tools/call", audit.Failed) // into the same bucket
 		expect(29, traffic.Minute{Calls: 1, Errors: 1})
 	})
 }

@@ -76,6 +76,9 @@ func (r *Registry) Start(ctx context.Context, cfg *config.Config, serves func(wo
 	ctx, r.stop = context.WithCancel(context.Background())
 	r.background.Go(func() { r.follow(ctx) })
 	r.background.Go(func() { r.retain(ctx) })
+	if r.Store.Shared() {
+		r.background.Go(func() { r.shareCharts(ctx) })
+	}
 	return nil
 }
 

@@ -150,3 +150,16 @@ CREATE UNLOGGED TABLE rates (
     due     NUMERIC NOT NULL,
     granted BIGINT NOT NULL -- at the last draw
 );
+
+-- Each replica's recent calls, for the console's charts. The time is in nanoseconds.
+CREATE UNLOGGED TABLE minutes (
+    replica   TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    server    TEXT NOT NULL,
+    minute    BIGINT NOT NULL,
+    calls     BIGINT NOT NULL,
+    sent      BIGINT NOT NULL,
+    errors    BIGINT NOT NULL,
+    took      BIGINT NOT NULL,
+    PRIMARY KEY (workspace, server, minute, replica)
+);
