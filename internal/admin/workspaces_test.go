@@ -13,7 +13,6 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
-	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 func TestWhatTheFileDeclaresIsReadOnly(t *testing.T) {
@@ -77,6 +76,7 @@ func TestAWorkspaceInheritsNothingFromADeletedNamesake(t *testing.T) {
 
 func TestStdioAndServeFollowOneStore(t *testing.T) {
 	t.Parallel()
+	gatewaytest.NeedsSQLite(t)
 	url := newWitness(t, "read").url
 	g := start(t, "egress: {allow: [%q]}", host(url))
 	stdin, in := io.Pipe()
@@ -113,7 +113,7 @@ func TestStdioAndServeFollowOneStore(t *testing.T) {
 func TestRetentionDeletesOnlyWhereItIsSetAndThenAtOnce(t *testing.T) {
 	t.Parallel()
 	g := start(t, "workspaces: {team: {}}")
-	s, err := store.Open(t.Context(), g.Data)
+	s, err := g.Place().Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

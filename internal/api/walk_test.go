@@ -121,6 +121,9 @@ func TestEveryRouteAnswersAsDescribedAndRecordsItsChangeOnce(t *testing.T) {
 	w := newWorld(t)
 	own, log := w.key(victim, `{"name":"boss","role":"admin"}`), w.journal()
 	for _, op := range w.operations() {
+		if op.id == "backup.create" && w.Database != "" { // which is left to pg_dump
+			continue
+		}
 		key, caller, workspace := own, "boss", "victim"
 		if forGatewayAdmins(op) {
 			key, caller = w.Admin, "administrator"

@@ -2,11 +2,9 @@ package api_test
 
 import (
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +13,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 	"github.com/mcpgateway/mcp-gateway/internal/oauthtest"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -111,15 +110,12 @@ func names(object JSON) []string {
 // state returns all that is stored but for records, and all that is in force.
 func (w *world) state() string {
 	w.t.Helper()
-	db, err := sql.Open("sqlite", filepath.Join(w.Data, "gateway.db"))
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	db := storetest.SQL(w.t, w.Place())
 	defer db.Close()
 	var state string
 	if err := db.QueryRowContext(w.t.Context(), `SELECT concat(
-		(SELECT group_concat(concat_ws(' ', workspace, kind, name, version, body), char(10)) FROM documents),
-		(SELECT group_concat(body) FROM approvals), (SELECT group_concat(body) FROM pins))`).Scan(&state); err != nil {
+		(SELECT string_agg(concat_ws(' ', workspace, kind, name, version, body), ';' ORDER BY version) FROM documents),
+		(SELECT string_agg(body, ';' ORDER BY body) FROM approvals), (SELECT string_agg(body, ';' ORDER BY body) FROM pins))`).Scan(&state); err != nil {
 		w.t.Fatal(err)
 	}
 	paths := []string{"/workspaces", "/keys"}

@@ -16,7 +16,7 @@ import (
 func TestTwoWritersOfOneStoreLoseNoChange(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, "mcpServers: {}")
-	second, _, err := app.Open(t.Context(), app.Options{ConfigOptional: true, Data: g.Data, Log: slog.New(slog.DiscardHandler)})
+	second, _, err := app.Open(t.Context(), app.Options{ConfigOptional: true, Data: g.Data, Database: g.Database, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -75,6 +75,7 @@ func TestDeployUsesOnlyCommandsFlagsAndVariablesThatExist(t *testing.T) {
 // but on SQLite and loopback.
 func serveAsDeployed(t *testing.T, config string, variables map[string]string, grace time.Duration) *gatewaytest.Gateway {
 	t.Helper()
+	gatewaytest.NeedsSQLite(t)
 	delay, err := time.ParseDuration(variables["MCP_GATEWAY_DRAIN_DELAY"])
 	if err != nil || grace < delay+25*time.Second {
 		t.Errorf("a grace period of %v does not fit a drain delay of %v (%v), calls and stopping servers", grace, delay, err)

@@ -95,6 +95,9 @@ func TestEveryCommandPrintsTextForPeopleAndJSONForScripts(t *testing.T) {
 			{"keys revoke " + first, "Revoked", ""},
 			{"backup " + filepath.Join(t.TempDir(), "copy.db"), filepath.Join(g.Data, "secret.key"), "secret_key_source"},
 		}
+		if g.Database != "" { // whose backup is left to pg_dump
+			steps = steps[:len(steps)-1]
+		}
 		for _, step := range steps {
 			out := g.Run(append(strings.Fields(step.line), fmt.Sprint("--json=", asJSON))...)
 			if asJSON && (step.path == "") != (out == "") || asJSON && step.path != "" && gatewaytest.JSON(out).At(step.path) == "" ||
@@ -107,6 +110,7 @@ func TestEveryCommandPrintsTextForPeopleAndJSONForScripts(t *testing.T) {
 
 func TestDecisionsAndRecordsNeedNoRunningGateway(t *testing.T) {
 	t.Parallel()
+	gatewaytest.NeedsSQLite(t)
 	g, _, held := busy(t)
 	g.Stop()
 	data, err := os.Getwd()

@@ -78,6 +78,9 @@ func TestTheAdministratorsKeyCanComeFromTheEnvironment(t *testing.T) {
 	t.Setenv("MCP_GATEWAY_ADMIN_KEY", g.Key)
 	expect(t, 1, "role is client", "status", "--url", g.URL)
 	g.Stop()
+	if g.Database != "" {
+		t.Setenv("MCP_GATEWAY_DATABASE", g.Database)
+	}
 	expect(t, 1, "holds a client's key", serveArgs(t, "--data", g.Data)...)
 }
 

@@ -57,7 +57,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 		}
 		seen[file] = string(content)
 	}
-	if seen[filepath.Join(g.Data, "gateway.db")] == "" {
+	if seen[filepath.Join(g.Data, "gateway.db")] == "" && g.Database == "" {
 		t.Error("the store was not read")
 	}
 	for what, text := range seen {

@@ -1,7 +1,6 @@
 package gateway_test
 
 import (
-	"database/sql"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +16,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 	"github.com/mcpgateway/mcp-gateway/internal/oauthtest"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 )
 
 func (g *locked) whoami(key string) string {
@@ -150,12 +150,9 @@ func TestEachKindOfClientWorksAndShowsNoSecret(t *testing.T) {
 
 // stored counts the grants and the lists of accounts.
 func (g *locked) stored() (n int) {
-	db, err := sql.Open("sqlite", filepath.Join(g.Data, "gateway.db"))
-	if err == nil {
-		defer db.Close()
-		err = db.QueryRowContext(g.t.Context(), `SELECT count(*) FROM secrets WHERE kind IN ('grant', 'lists')`).Scan(&n)
-	}
-	if err != nil {
+	db := storetest.SQL(g.t, g.Place())
+	defer db.Close()
+	if err := db.QueryRowContext(g.t.Context(), `SELECT count(*) FROM secrets WHERE kind IN ('grant', 'lists')`).Scan(&n); err != nil {
 		g.t.Fatal(err)
 	}
 	return n

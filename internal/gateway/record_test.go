@@ -1,14 +1,13 @@
 package gateway_test
 
 import (
-	"database/sql"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -107,18 +106,9 @@ func TestASubscriptionThatFailsLateKeepsItsOneRecord(t *testing.T) {
 func TestNothingIsSentWhileTheLogCannotBeWritten(t *testing.T) {
 	eachPair(t, func(t *testing.T, f mcptest.Flavor, c Client) {
 		g, o := governed(t, f, "limits: {key: {concurrency: 1}}")
-		db, err := sql.Open("sqlite", filepath.Join(g.Data, "gateway.db")+"?_pragma=busy_timeout(10000)")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer db.Close()
-		exec := func(statement string) {
-			if _, err := db.ExecContext(t.Context(), statement); err != nil {
-				t.Fatal(err)
-			}
-		}
 		p := g.Peer(c, "")
-		exec(`CREATE TRIGGER broken BEFORE INSERT ON audit_journal BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
+		storetest.Exec(t, g.Place(), `CREATE TRIGGER broken BEFORE INSERT ON audit_journal BEGIN SELECT RAISE(FAIL, 'disk full'); END`,
+			`ALTER TABLE audit_journal ADD CONSTRAINT broken CHECK (false) NOT VALID`)
 		for method, params := range uses("s") {
 			wantRefusal(t, p.Call(method, params), "unavailable", "audit log")
 		}
@@ -126,7 +116,7 @@ func TestNothingIsSentWhileTheLogCannotBeWritten(t *testing.T) {
 			t.Error("subscribed")
 		}
 		o.wantGot(t, 0)
-		exec(`DROP TRIGGER broken`)
+		storetest.Exec(t, g.Place(), `DROP TRIGGER broken`, `ALTER TABLE audit_journal DROP CONSTRAINT broken`)
 		wantDone(t, p.Call("tools/call", run))
 		wantRecords(t, g, `{"tool":"run","outcome":"ok"}`)
 	})

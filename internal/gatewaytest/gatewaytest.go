@@ -21,6 +21,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
@@ -143,6 +144,9 @@ func (g *Gateway) serve(address string) {
 		g.Admin = key[1]
 	}
 }
+
+// Place says where the gateway's store is.
+func (g *Gateway) Place() store.Place { return store.Place{Dir: g.Data, Database: g.Database} }
 
 // Stop shuts the gateway down, as SIGTERM would.
 func (g *Gateway) Stop() { g.stop() }

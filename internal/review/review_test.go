@@ -2,7 +2,6 @@ package review_test
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/storetest"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -203,23 +203,15 @@ func TestSlowPromptsAreStillAtFirstSight(t *testing.T) {
 
 func TestNothingUncheckedIsServedWhileTheStoreFails(t *testing.T) {
 	s := start(t, tools(tool("a", "old")), "review")
-	db, err := sql.Open("sqlite", filepath.Join(s.Data, "gateway.db")+"?_pragma=busy_timeout(10000)")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	if _, err := db.Exec(`CREATE TRIGGER full BEFORE UPDATE ON pins BEGIN SELECT raise(FAIL, 'the disk is full'); END`); err != nil {
-		t.Fatal(err)
-	}
+	storetest.Exec(t, s.Place(), `CREATE TRIGGER full BEFORE UPDATE ON pins BEGIN SELECT raise(FAIL, 'the disk is full'); END`,
+		`ALTER TABLE pins ADD CONSTRAINT broken CHECK (false) NOT VALID`)
 	s.set(tools(tool("a", "new", output)))
 	s.call("poke")
 	mcptest.Eventually(t, "the status says why", func() bool { return strings.Contains(s.Run("status"), "store failed") })
 	if s.wantListed("tools"); s.call("a") == "ran" {
 		t.Error("the changed tool ran")
 	}
-	if _, err := db.Exec(`DROP TRIGGER full`); err != nil {
-		t.Fatal(err)
-	}
+	storetest.Exec(t, s.Place(), `DROP TRIGGER full`, `ALTER TABLE pins DROP CONSTRAINT broken`)
 	mcptest.Eventually(t, "it recovers", func() bool { return strings.Contains(s.call("a"), "review approve s") })
 	s.wantListed("tools", "a=old")
 }

@@ -238,7 +238,7 @@ func TestSignInsThatEndedLongAgoAreForgottenAndTakeNoKeysPlace(t *testing.T) {
 	g := start(t, "")
 	live := g.signIn(g.Key)
 	g.Stop()
-	stopped, _, err := app.Open(t.Context(), app.Options{Config: config.Source{Path: g.Config}, Data: g.Data, Log: slog.New(slog.DiscardHandler)})
+	stopped, _, err := app.Open(t.Context(), app.Options{Config: config.Source{Path: g.Config}, Data: g.Data, Database: g.Database, Log: slog.New(slog.DiscardHandler)})
 	must(t, err)
 	must(t, stopped.Registry.Change(t.Context(), audit.Record{}, func(e *workspace.Edit) error {
 		key := identity.Key{ID: "old-key", Workspace: "default", Role: identity.Client, Expires: time.Now().Add(-25 * time.Hour)}
