@@ -76,6 +76,7 @@ func overloadError(cause error) *wire.Error {
 // shed refuses a request for want of memory. It gets no record, which would
 // only add to the load.
 func (v *visit) shed(id wire.Value, cause error) {
+	v.guest.Gateway.Refusals.Add("overload")
 	v.complaints.Do(func() { v.log.Warn("requests are being refused", "workspace", v.guest.Key.Workspace, "error", cause) })
 	refuse(v.w, Overloaded(v.w.Header(), cause), id, overloadError(cause))
 }
