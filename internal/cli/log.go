@@ -22,9 +22,18 @@ func (f *logFlags) register(cmd *cobra.Command) {
 func (f logFlags) open(cmd *cobra.Command) *slog.Logger {
 	options := &slog.HandlerOptions{Level: f.level}
 	if f.format == "json" {
+		options.ReplaceAttr = withUnits
 		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
 	}
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+}
+
+// withUnits writes a duration as 20s, and not as its nanoseconds.
+func withUnits(_ []string, a slog.Attr) slog.Attr {
+	if a.Value.Kind() == slog.KindDuration {
+		return slog.String(a.Key, a.Value.String())
+	}
+	return a
 }
 
 // report logs the error that ends a gateway, if a program reads its log.
