@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"log"
@@ -45,6 +46,10 @@ func startCluster(t *testing.T, config string) *cluster {
 	transport := &http.Transport{MaxIdleConnsPerHost: 64}
 	t.Cleanup(transport.CloseIdleConnections)
 	c.url = mcptest.Listen(t, &httputil.ReverseProxy{Transport: transport, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+		if r.Out.Body != nil { // or a stream that begins at once can close it under the transport
+			body, _ := io.ReadAll(r.In.Body)
+			r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		}
 		for range c.replicas { // and if none is ready, any
 			next := c.replicas[c.turn.Add(1)%int64(len(c.replicas))]
 			if r.Out.URL.Scheme, r.Out.URL.Host = "http", next.address; next.ready.Load() {

@@ -138,7 +138,11 @@ func startCrowd(t *testing.T, c *cluster) *crowd {
 	ctx, cancel := context.WithCancel(bounded(t))
 	var running sync.WaitGroup
 	p := &crowd{answered: make([]int, 8), stop: func() { cancel(); running.Wait() }}
-	t.Cleanup(p.stop)
+	t.Cleanup(func() {
+		if p.stop(); t.Failed() {
+			t.Logf("answers: %v; the first failures:\n%v", p.answered, errors.Join(p.failures[:min(len(p.failures), 10)]...))
+		}
+	})
 	for i := range p.answered {
 		g, revision := c.as(fmt.Sprint("client", i)), revisions[i%2]
 		user := g.connect(t, revision)
@@ -226,7 +230,7 @@ func TestARollingRestartUnderLoadFailsNoCall(t *testing.T) {
 		p.awaitAnswers(t)
 	}
 	if p.stop(); len(p.failures) > 0 {
-		t.Errorf("%d calls failed:\n%v", len(p.failures), errors.Join(p.failures[:min(len(p.failures), 10)]...))
+		t.Errorf("%d calls failed", len(p.failures))
 	}
 	c.checkRecords(w)
 }
