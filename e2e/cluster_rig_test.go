@@ -92,6 +92,18 @@ func (c *cluster) awaitReady() {
 	}
 }
 
+// roll restarts one replica after another.
+func (c *cluster) roll(between func()) {
+	for _, r := range c.replicas {
+		if err := r.stop(); err != nil {
+			c.t.Fatal(err)
+		}
+		c.launch(r)
+		c.awaitReady()
+		between()
+	}
+}
+
 // manage runs a command against the proxy, and returns what it prints.
 func (c *cluster) manage(args ...string) string {
 	c.t.Helper()

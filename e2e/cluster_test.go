@@ -134,7 +134,8 @@ type crowd struct {
 	stop     func()
 }
 
-func startCrowd(t *testing.T, c *cluster) *crowd {
+// startCrowd's clients give up on a call after a time.
+func startCrowd(t *testing.T, c *cluster, timeout time.Duration) *crowd {
 	ctx, cancel := context.WithCancel(bounded(t))
 	var running sync.WaitGroup
 	p := &crowd{answered: make([]int, 8), stop: func() { cancel(); running.Wait() }}
@@ -149,7 +150,7 @@ func startCrowd(t *testing.T, c *cluster) *crowd {
 		user.settled(t)
 		running.Go(func() {
 			for n := 0; n < 100_000 && ctx.Err() == nil; n++ {
-				err := user.work(t.Context(), fmt.Sprint(i, "/", n), n)
+				err := user.work(timeout, fmt.Sprint(i, "/", n), n)
 				p.mu.Lock()
 				if err == nil {
 					p.answered[i]++
@@ -171,7 +172,9 @@ func startCrowd(t *testing.T, c *cluster) *crowd {
 }
 
 // work makes a call at a witness of either era, or one that has the client answer questions.
-func (c client) work(ctx context.Context, id string, n int) error {
+func (c client) work(timeout time.Duration, id string, n int) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
 	params := &mcp.CallToolParams{Name: []string{"ext_s_run", "ext_legacy_run", "ext_asks_interview"}[n%3], Arguments: map[string]string{"id": id}}
 	if n%3 == 2 {
 		params.Arguments = mcptest.Input{}
@@ -196,12 +199,12 @@ func (p *crowd) awaitAnswers(t *testing.T) {
 	})
 }
 
-func startBusyCluster(t *testing.T) (*cluster, *witness, *crowd) {
+func startBusyCluster(t *testing.T, timeout time.Duration) (*cluster, *witness, *crowd) {
 	w, asks := startWitness(t), mcptest.Start(t, mcptest.LegacyStdio)
 	c := startCluster(t, writeConfig(t, map[string]entry{
 		"s": {URL: w.url}, "legacy": {URL: w.serve(t, mcptest.LegacyHTTP)}, "asks": {Command: asks.Command, Env: asks.Env},
 	}, "audit: {arguments: true}"))
-	p := startCrowd(t, c)
+	p := startCrowd(t, c, timeout)
 	p.awaitAnswers(t)
 	return c, w, p
 }
@@ -220,15 +223,8 @@ func (c *cluster) checkRecords(w *witness) {
 
 func TestARollingRestartUnderLoadFailsNoCall(t *testing.T) {
 	t.Parallel()
-	c, w, p := startBusyCluster(t)
-	for _, r := range c.replicas {
-		if err := r.stop(); err != nil {
-			t.Fatal(err)
-		}
-		c.launch(r)
-		c.awaitReady()
-		p.awaitAnswers(t)
-	}
+	c, w, p := startBusyCluster(t, time.Minute)
+	c.roll(func() { p.awaitAnswers(t) })
 	if p.stop(); len(p.failures) > 0 {
 		t.Errorf("%d calls failed", len(p.failures))
 	}
@@ -237,7 +233,7 @@ func TestARollingRestartUnderLoadFailsNoCall(t *testing.T) {
 
 func TestTheClusterSurvivesAKillAndARestartOfPostgreSQL(t *testing.T) {
 	t.Parallel()
-	c, w, p := startBusyCluster(t)
+	c, w, p := startBusyCluster(t, 5*time.Second) // an answer to a question can be lost with a replica
 	kill := func(r *replica) {
 		if err := r.cmd.Process.Kill(); err != nil {
 			t.Fatal(err)

@@ -25,44 +25,59 @@ rules:
 func TestTypeScriptClientSignsInAndConnectsEachPersonsAccount(t *testing.T) {
 	t.Parallel()
 	needNode(t)
-	const script = "typescript/signin.test.js"
 	for _, revision := range revisions {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
-			upstream := oauthtest.Start(t, oauthtest.Options{Legacy: revision == legacy, SameOrigin: true})
-			provider, data := freeAddress(t), t.TempDir()
-			config := writeConfig(t, map[string]entry{"notes": {URL: upstream.URL}}, fmt.Sprintf(signInConfig, "http://"+provider))
-			g := serveFrom(t, config, data)
-			base := strings.TrimSuffix(g.url, "/mcp")
-			node(t, []string{"ISSUER=http://" + provider, "REDIRECT_URI=" + base + "/oauth/signed-in"}, "typescript/provider.js").
-				awaitListening(t, provider)
-
-			// The script asks at the desk for what a client cannot do.
-			desk, restart := http.NewServeMux(), make(chan struct{})
-			desk.Handle("POST /browse", browsers(upstream, "ada", "bob", "eve"))
-			desk.HandleFunc("POST /restart", func(w http.ResponseWriter, _ *http.Request) {
-				restart <- struct{}{}
-				<-restart
-				oauthtest.Reply(w, http.StatusOK, nil)
-			})
-			p := startScript(t, script, "REVISION="+revision, "GATEWAY_URL="+g.url, "CALLBACK="+browsertest.Callback, "DESK_URL="+mcptest.Listen(t, desk))
-			select {
-			case <-restart:
-				func() {
-					defer close(restart)
+			signInAndConnect(t, revision, func(config string) (string, func()) {
+				data := t.TempDir()
+				g := serveFrom(t, config, data)
+				base := strings.TrimSuffix(g.url, "/mcp")
+				return base, func() {
 					if err := g.stop(); err != nil {
 						t.Errorf("the gateway: %v", err)
 					}
 					serveFrom(t, config, data, "--listen", strings.TrimPrefix(base, "http://"))
-				}()
-			case <-p.exited:
-			case <-bounded(t).Done():
-			}
-			checkScript(t, script, p)
-			if got := upstream.Counts().Authorizations; got != 2 {
-				t.Errorf("the upstream saw %d logins, want one for each of two people", got)
-			}
+				}
+			})
 		})
+		t.Run(revision+" on replicas", func(t *testing.T) {
+			t.Parallel()
+			signInAndConnect(t, revision, func(config string) (string, func()) {
+				c := startCluster(t, config)
+				return c.url, func() { c.roll(func() {}) }
+			})
+		})
+	}
+}
+
+func signInAndConnect(t *testing.T, revision string, serve func(config string) (base string, restart func())) {
+	const script = "typescript/signin.test.js"
+	upstream, provider := oauthtest.Start(t, oauthtest.Options{Legacy: revision == legacy, SameOrigin: true}), freeAddress(t)
+	base, restart := serve(writeConfig(t, map[string]entry{"notes": {URL: upstream.URL}}, fmt.Sprintf(signInConfig, "http://"+provider)))
+	node(t, []string{"ISSUER=http://" + provider, "REDIRECT_URI=" + base + "/oauth/signed-in"}, "typescript/provider.js").
+		awaitListening(t, provider)
+
+	// The script asks at the desk for what a client cannot do.
+	desk, asked := http.NewServeMux(), make(chan struct{})
+	desk.Handle("POST /browse", browsers(upstream, "ada", "bob", "eve"))
+	desk.HandleFunc("POST /restart", func(w http.ResponseWriter, _ *http.Request) {
+		asked <- struct{}{}
+		<-asked
+		oauthtest.Reply(w, http.StatusOK, nil)
+	})
+	p := startScript(t, script, "REVISION="+revision, "GATEWAY_URL="+base+"/mcp", "CALLBACK="+browsertest.Callback, "DESK_URL="+mcptest.Listen(t, desk))
+	select {
+	case <-asked:
+		func() {
+			defer close(asked)
+			restart()
+		}()
+	case <-p.exited:
+	case <-bounded(t).Done():
+	}
+	checkScript(t, script, p)
+	if got := upstream.Counts().Authorizations; got != 2 {
+		t.Errorf("the upstream saw %d logins, want one for each of two people", got)
 	}
 }
 
