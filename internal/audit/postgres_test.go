@@ -3,6 +3,7 @@ package audit
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
@@ -38,6 +39,23 @@ func TestCallsWaitForNeitherAFoldNorAnotherWrite(t *testing.T) {
 		})
 	}))
 	expect(t, l, Filter{}, "during:running ")
+}
+
+func TestAReplicaThatFreezesInAChangeDoesNotStopOthersCalls(t *testing.T) {
+	t.Parallel()
+	at := storetest.Postgres(t)
+	s, other := storetest.Open(t, at), open(t, at)
+	frozen := openOn(t, s)
+	err := s.Write(t.Context(), func(tx *store.Tx) error {
+		must(t, frozen.AddWithin(tx, &Record{Tool: "change"}))
+		began := time.Now()
+		eventually(t, "a call is recorded", func() bool { return other.Add(&Record{Tool: "call"}) == nil })
+		t.Log("it waited for", time.Since(began))
+		return nil
+	})
+	if err == nil || len(collect(t, other, "", Filter{Tool: "change"})) > 0 {
+		t.Errorf("the change was not undone: %v", err)
+	}
 }
 
 func TestTheLogRecoversFromARestartOfPostgreSQL(t *testing.T) {

@@ -20,14 +20,17 @@ BEGIN
 END $$;
 CREATE FUNCTION public.append_audit_once(writer text, process text, n bigint, ids bigint, entries bytea, OUT id bigint) RETURNS bigint
     LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
     AS $$
+DECLARE latest BIGINT;
 BEGIN
     PERFORM pg_advisory_xact_lock('audit_journal'::regclass::oid::bigint);
-    SELECT last_id INTO id FROM audit_writers WHERE name = writer AND serial >= n;
-    IF NOT FOUND THEN
+    SELECT serial, last_id INTO latest, id FROM audit_writers WHERE name = writer ORDER BY serial DESC LIMIT 1;
+    IF latest IS NULL OR latest < n THEN
         id := append_audit(ids, entries);
-        INSERT INTO audit_writers VALUES (writer, process, n, id, now())
-        ON CONFLICT (name) DO UPDATE SET serial = n, last_id = id, appended_at = now();
+        DELETE FROM audit_writers WHERE name = writer AND serial = latest;
+        INSERT INTO audit_writers VALUES (writer, process, n, id, now());
     END IF;
 END $$;
 SET default_tablespace = '';
@@ -212,8 +215,8 @@ INSERT INTO public.documents VALUES ('default', 'key', 'ufb6evuxcaha', 8, '{"id"
 INSERT INTO public.documents VALUES ('w', 'server', 's', 10, '"DRht8WHpzUGEoczUHKqMWUJA1Fe0LRxKWwtZzfp0RZX5sw"');
 INSERT INTO public.documents VALUES ('w', 'rules', '', 11, '[]');
 INSERT INTO public.documents VALUES ('w', 'member', 'gone', 12, NULL);
-INSERT INTO public.gateway_versions VALUES (1, 0, true, '2027-01-04 15:41:38.68268');
-INSERT INTO public.gateway_versions VALUES (2, 4, true, '2027-01-04 15:41:38.685431');
+INSERT INTO public.gateway_versions VALUES (1, 0, true, '2027-01-04 15:49:55.373146');
+INSERT INTO public.gateway_versions VALUES (2, 4, true, '2027-01-04 15:49:55.412375');
 INSERT INTO public.pins VALUES ('default', 'bank', '3e5271a20cf59579534a73854c2e29df6ff60aa3a44daecdf22e2c6ab5530a63', 0, 'ACKPNNpPXdb1jGr8oAuUBCH2EEO_fofiNGj-YBnep-SRGX0T0P61Yq767KwZJ8JXw7AjMa_8TPvRPtXnc-q3RSjrAzjgdwBS7Q03eEEDlWIKCu6DWwnWa2fFKsiVXjBBYwH-6g-MNFR21HEmMrilAmrUSZm6m5PWCsmrap2IjO95SmA6Wmia0-3D0IxfuUQ4noYjuxprABPqIrEWuvoI6dSdRildgNojh3VNRfU2JNHZF8tX7scN3Mjz4bMXmtUx');
 INSERT INTO public.pins VALUES ('w', 's', 'a', 1, '9ns9evaORFJ-dSsJ8_xrBVSWM_B3Me4LW4LcAyWl6Ec');
 INSERT INTO public.secret_key_check VALUES ('XrjIZLtfKGoER4LJAPPkefP6MPaqkAErbAd3qw');
@@ -273,7 +276,7 @@ ALTER TABLE ONLY public.audit_journal
 ALTER TABLE ONLY public.audit_postings
     ADD CONSTRAINT audit_postings_pkey PRIMARY KEY (workspace, term, chunk);
 ALTER TABLE ONLY public.audit_writers
-    ADD CONSTRAINT audit_writers_pkey PRIMARY KEY (name);
+    ADD CONSTRAINT audit_writers_pkey PRIMARY KEY (name, serial);
 ALTER TABLE ONLY public.documents
     ADD CONSTRAINT documents_pkey PRIMARY KEY (workspace, kind, name);
 ALTER TABLE ONLY public.documents

@@ -91,13 +91,15 @@ CREATE TABLE audit_postings (
     PRIMARY KEY (workspace, term, chunk)
 );
 
--- Each process's latest append, by which one that it sends again is known.
+-- Each process's latest append, by which one that it sends again is known. A new row
+-- replaces it, since updates of one row get ever slower while pg_dump runs.
 CREATE TABLE audit_writers (
-    name        TEXT PRIMARY KEY,
+    name        TEXT NOT NULL,
     replica     TEXT NOT NULL,
     serial      BIGINT NOT NULL,
     last_id     BIGINT NOT NULL,
-    appended_at TIMESTAMPTZ NOT NULL
+    appended_at TIMESTAMPTZ NOT NULL,
+    PRIMARY KEY (name, serial)
 ) WITH (vacuum_truncate = false);
 
 -- Appends have a lock of their own, so that IDs are committed in order. A plan
@@ -112,14 +114,16 @@ END $$;
 -- +goose StatementEnd
 
 -- +goose StatementBegin
-CREATE FUNCTION append_audit_once(writer TEXT, process TEXT, n BIGINT, ids BIGINT, entries BYTEA, OUT id BIGINT) LANGUAGE plpgsql AS $$
+CREATE FUNCTION append_audit_once(writer TEXT, process TEXT, n BIGINT, ids BIGINT, entries BYTEA, OUT id BIGINT)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off AS $$
+DECLARE latest BIGINT;
 BEGIN
     PERFORM pg_advisory_xact_lock('audit_journal'::regclass::oid::bigint);
-    SELECT last_id INTO id FROM audit_writers WHERE name = writer AND serial >= n;
-    IF NOT FOUND THEN
+    SELECT serial, last_id INTO latest, id FROM audit_writers WHERE name = writer ORDER BY serial DESC LIMIT 1;
+    IF latest IS NULL OR latest < n THEN
         id := append_audit(ids, entries);
-        INSERT INTO audit_writers VALUES (writer, process, n, id, now())
-        ON CONFLICT (name) DO UPDATE SET serial = n, last_id = id, appended_at = now();
+        DELETE FROM audit_writers WHERE name = writer AND serial = latest;
+        INSERT INTO audit_writers VALUES (writer, process, n, id, now());
     END IF;
 END $$;
 -- +goose StatementEnd
