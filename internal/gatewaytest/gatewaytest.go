@@ -25,7 +25,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
 
-// PostgresVariable, if it is set, has Start keep each gateway's store in PostgreSQL.
+// PostgresVariable has Start keep each gateway's store in PostgreSQL, if it is set.
 const PostgresVariable = "MCP_GATEWAY_TEST_POSTGRES"
 
 func init() {

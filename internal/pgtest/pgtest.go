@@ -54,7 +54,7 @@ func create(t testing.TB) *instance {
 		t.Skip("this needs PostgreSQL's initdb and postgres")
 	}
 	var err error
-	s.dir, err = os.MkdirTemp("", "pgtest") // not t.TempDir, which another user cannot enter
+	s.dir, err = os.MkdirTemp("", "pgtest") //nolint:usetesting // another user cannot enter t.TempDir
 	must(t, err)
 	if out, err := s.command(t, "initdb", "--username=gateway", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)

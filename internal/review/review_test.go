@@ -76,6 +76,7 @@ func TestPromptsAndInstructionsAreReviewed(t *testing.T) {
 }
 
 func TestAWaitingChangeSurvivesARestartAndIsRecordedOnce(t *testing.T) {
+	gatewaytest.NeedsSQLite(t)
 	s := start(t, tools(tool("a", "old")), "review")
 	s.change(tools(tool("a", "new", output)))
 	s.Restart()
