@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
@@ -124,7 +125,7 @@ func (g *secureGateway) do(http2 bool, url, body string, headers ...string) (*ht
 	}
 	transport := &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: g.roots}, ForceAttemptHTTP2: http2, DisableKeepAlives: true,
-		Dial: func(_, address string) (net.Conn, error) { return net.Dial("tcp4", address) },
+		DialContext: func(_ context.Context, _, address string) (net.Conn, error) { return net.Dial("tcp4", address) },
 	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {

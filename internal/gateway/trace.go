@@ -164,17 +164,20 @@ func nameSpan(span trace.Span, method, target string) {
 
 func endSpan(span trace.Span, result wire.Object, err error) {
 	defer span.End()
+	answer, _ := errors.AsType[*wire.Error](err)
+	fault, _ := errors.AsType[*failure.Failure](err)
 	kind := "_OTHER"
-	if answer, ok := errors.AsType[*wire.Error](err); ok {
+	switch {
+	case answer != nil:
 		kind = strconv.FormatInt(answer.Code, 10)
 		span.SetAttributes(attribute.String("rpc.response.status_code", kind))
-	} else if f, ok := errors.AsType[*failure.Failure](err); ok {
-		kind = string(f.Reason)
-	} else if errors.Is(err, context.Canceled) {
+	case fault != nil:
+		kind = string(fault.Reason)
+	case errors.Is(err, context.Canceled):
 		kind = "cancelled"
-	} else if err == nil && wire.IsTrue(result.Get("isError")) {
+	case err == nil && wire.IsTrue(result.Get("isError")):
 		kind = "tool_error"
-	} else if err == nil {
+	case err == nil:
 		return
 	}
 	span.SetAttributes(attribute.String("error.type", kind))
