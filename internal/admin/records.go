@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -86,10 +87,12 @@ func (r Records) whileValid(records iter.Seq2[*audit.Record, error]) iter.Seq2[*
 
 // Backup copies the store, and says where its secret key is, which is not in the copy.
 func (r *Root) Backup(ctx context.Context) (b *store.Backup, keySource string, err error) {
-	// Recorded first, so that no copy leaves without a trace.
-	if err := r.Registry.Audit.Add(new(r.record("", "backup.create", ""))); err != nil {
+	if b, err = r.Registry.Store.Backup(ctx); err != nil {
 		return nil, "", err
 	}
-	b, err = r.Registry.Store.Backup(ctx)
-	return b, r.Registry.Store.Vault.Source, err
+	// No copy leaves without a trace.
+	if err := r.Registry.Audit.Add(new(r.record("", "backup.create", ""))); err != nil {
+		return nil, "", errors.Join(err, b.Close())
+	}
+	return b, r.Registry.Store.Vault.Source, nil
 }
