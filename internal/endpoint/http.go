@@ -6,6 +6,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -115,6 +116,9 @@ func (v *visit) post() {
 		return
 	} else if errors.Is(err, budget.ErrFull) {
 		v.shed(nil, err)
+		return
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		v.refuseBody(http.StatusRequestTimeout, "the body did not arrive in time, so the request did not run")
 		return
 	} else if err != nil {
 		v.refuseBody(http.StatusBadRequest, "the body could not be read: %v", err)
