@@ -15,8 +15,8 @@ const (
 
 	// A group waits for the callers that it expects, if they are a crowd.
 	crowd         = 4
-	lingerPerCall = 100 * time.Microsecond
-	maxLinger     = 2 * time.Millisecond
+	lingerPerCall = 300 * time.Microsecond
+	maxLinger     = 4 * time.Millisecond
 
 	// The journal is folded when it is heavy, or else when there is time.
 	rowWeight    = 512 // what a row costs a reader, in bytes of body

@@ -52,7 +52,7 @@ func TestSilentCallGetsKeepAliveComments(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/mcp", nil)
 		r.Header.Set("Accept", "application/json, text/event-stream")
-		out := newResponder(w, r)
+		out := (&visit{Endpoint: new(Endpoint), w: w, r: r}).newResponder()
 		sent := func() string {
 			out.mu.Lock()
 			defer out.mu.Unlock()

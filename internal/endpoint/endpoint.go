@@ -4,6 +4,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -38,6 +39,7 @@ type Endpoint struct {
 	clients  atomic.Int64 // numbers those that have no session
 	sessions sessions
 	waiting  waitingCalls
+	delays   scope.Delays
 	workers  workers
 
 	complaints rate.Sometimes // of overload
@@ -153,14 +155,22 @@ func logs(method string, params wire.Object, least int) bool {
 	return method != "notifications/message" || max(wire.Severity(params.Text("level")), 0) >= least
 }
 
-// until returns a context that ends with either of two, or when it is stopped.
-func until(ctx, other context.Context) (context.Context, func()) {
-	s := new(scope.Scope)
-	s.Init(ctx)
-	stop, stopOther := s.Follow(ctx), s.Follow(other)
-	return s, func() {
-		stop()
-		stopOther()
+// until returns a context that ends with either of two, or when it is stopped. In
+// its first 10 ms it may be late to notice, since most calls need never look.
+func (e *Endpoint) until(ctx, other context.Context) (context.Context, func()) {
+	s := new(struct {
+		scope.Scope
+		following scope.Delay
+	})
+	if s.Init(ctx); ctx.Err() != nil || other.Err() != nil {
+		s.Cancel(cmp.Or(context.Cause(ctx), context.Cause(other)))
+	}
+	e.delays.Add(&s.following, func() func() {
+		stop, stopOther := s.Follow(ctx), s.Follow(other)
+		return func() { stop(); stopOther() }
+	})
+	return &s.Scope, func() {
+		s.following.Stop()
 		s.Cancel(nil)
 	}
 }

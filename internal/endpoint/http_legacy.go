@@ -26,7 +26,7 @@ func (v *visit) initialize(m *wire.Message, x *exchange) {
 		v.cluster.Claim(v.r.Context(), sessionHome(v.guest.Key, id))
 	}
 	v.w.Header().Set(wire.HeaderSession, id)
-	newResponder(v.w, v.r).respond(x, http.StatusOK, response(x.id, reply, nil))
+	v.newResponder().respond(x, http.StatusOK, response(x.id, reply, nil))
 }
 
 // withSession runs serve with the request's session, or refuses the request.
@@ -37,7 +37,7 @@ func (v *visit) withSession(m *wire.Message, serve func(*session)) {
 		return
 	}
 	if sessionID == "" {
-		ctx, stop := until(v.alive, v.guest.Key.Valid())
+		ctx, stop := v.until(v.alive, v.guest.Key.Valid())
 		defer stop()
 		serve(v.stateless(ctx, v.newClient(v.guest, v.server), cmp.Or(version, wire.LastBatching)))
 		return
@@ -80,7 +80,7 @@ func (v *visit) legacy(s *session, x *exchange) {
 	if x.Client = s.client; s.isStateless() && !v.atCallersHome(x) {
 		return
 	}
-	out := newResponder(v.w, v.r)
+	out := v.newResponder()
 	x.out = out
 	ctx, done := s.calls.begin(s.ctx, x.id)
 	defer done()
@@ -100,19 +100,19 @@ func (v *visit) batch(messages []wire.Value) {
 			v.refuse(http.StatusBadRequest, new(wire.Message), err)
 			return
 		}
-		out := newResponder(v.w, v.r)
+		out := v.newResponder()
 		s.serveBatch(messages, out, out.finishBatch)
 	})
 }
 
 // stream serves the GET on which a session hears what belongs to no request.
 func (v *visit) stream(s *session) {
-	out := newResponder(v.w, v.r)
+	out := v.newResponder()
 	if !out.canStream {
 		v.answer(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
 		return
 	}
-	ctx, stop := until(v.r.Context(), s.ctx)
+	ctx, stop := v.until(v.r.Context(), s.ctx)
 	defer stop()
 	defer context.AfterFunc(v.open, stop)()
 	s.outbox.drain(ctx, out, out.comment)

@@ -15,10 +15,10 @@ func (v *visit) modern(x *exchange) {
 	if x.Client = v.newClient(v.guest, v.server); !v.atCallersHome(x) {
 		return
 	}
-	out := newResponder(v.w, v.r)
+	out := v.newResponder()
 	x.out, x.Header, x.lifetime = out, v.r.Header, v.guest.Key.Valid()
 	// Closing the connection is how a modern client cancels.
-	ctx, stop := until(v.r.Context(), v.guest.Key.Valid())
+	ctx, stop := v.until(v.r.Context(), v.guest.Key.Valid())
 	defer stop()
 	reply, err := v.serveModern(ctx, x)
 	defer reply.Release()

@@ -36,7 +36,7 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 			return nil, x.Refuse(err)
 		}
 	}
-	ctx, end := until(parent, e.open)
+	ctx, end := e.until(parent, e.open)
 	defer end()
 
 	tag := wire.Object{}.With(wire.MetaSubscriptionID, x.id)

@@ -45,7 +45,7 @@ func (v *visit) atHome(m *wire.Message, name string, endless bool) bool {
 	ctx := v.r.Context()
 	if endless {
 		var stop func()
-		ctx, stop = until(ctx, v.open)
+		ctx, stop = v.until(ctx, v.open)
 		defer stop()
 	}
 	here, err := v.cluster.Route(ctx, name, v.w, v.r, v.body)
@@ -81,7 +81,7 @@ func (v *visit) routed(m *wire.Message, here bool, err error) bool {
 	case v.w.Header().Get("Content-Type") != eventsType[0]:
 		refuse(v.w, http.StatusBadGateway, m.ID, fault)
 	case m.ID != nil: // its stream has begun
-		out := newResponder(v.w, v.r)
+		out := v.newResponder()
 		out.streaming = true
 		out.finish(http.StatusOK, &wire.Message{ID: m.ID, Error: fault})
 	}

@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/internal/scope"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -28,22 +30,36 @@ type responder struct {
 	canStream bool
 
 	mu        sync.Mutex
-	keepAlive *time.Timer
+	keepAlive scope.Delay
+	spoke     time.Time // when it last sent an event
 	streaming bool
 	over      bool // finished, or the client has gone
 }
 
-func newResponder(w http.ResponseWriter, r *http.Request) *responder {
-	out := &responder{w: w, r: r}
-	for _, accept := range r.Header["Accept"] {
+func (v *visit) newResponder() *responder {
+	out := &responder{w: v.w, r: v.r}
+	for _, accept := range v.r.Header["Accept"] {
 		out.canStream = out.canStream || strings.Contains(accept, "text/event-stream") || strings.Contains(accept, "*/*")
 	}
 	if out.canStream {
-		out.mu.Lock()
-		defer out.mu.Unlock()
-		out.keepAlive = time.AfterFunc(keepAlivePeriod, func() { out.comment() })
+		v.delays.Add(&out.keepAlive, out.watchSilence)
 	}
 	return out
+}
+
+// watchSilence breaks each long silence with a comment.
+func (out *responder) watchSilence() (stop func()) {
+	var timer atomic.Pointer[time.Timer]
+	timer.Store(time.AfterFunc(keepAlivePeriod, func() {
+		out.mu.Lock()
+		defer out.mu.Unlock()
+		if silence := time.Since(out.spoke); silence < keepAlivePeriod && !out.over {
+			timer.Load().Reset(keepAlivePeriod - silence)
+		} else if out.event(keepAliveOn, true) {
+			timer.Load().Reset(keepAlivePeriod)
+		}
+	}))
+	return func() { timer.Load().Stop() }
 }
 
 var (
@@ -84,7 +100,7 @@ func (out *responder) event(data []byte, flush bool) bool {
 	err := out.write(data)
 	if err == nil && flush {
 		err = http.NewResponseController(out.w).Flush()
-		out.keepAlive.Reset(keepAlivePeriod)
+		out.spoke = time.Now()
 	}
 	out.over = err != nil
 	return err == nil
@@ -114,7 +130,7 @@ func (out *responder) finish(status int, m *wire.Message) {
 		out.event(buf.B, false)
 		buf.Release()
 	default:
-		buf := m.Encode("", "")
+		buf := m.Body()
 		out.json(status, buf.B)
 		buf.Release()
 	}
@@ -151,9 +167,8 @@ func (out *responder) json(status int, body []byte) {
 
 // close needs out.mu.
 func (out *responder) close() {
-	if out.over = true; out.keepAlive != nil {
-		out.keepAlive.Stop()
-	}
+	out.over = true
+	out.keepAlive.Stop()
 }
 
 // refuse answers a request that is turned away before it is served.

@@ -47,7 +47,7 @@ type question struct {
 
 func (e *Endpoint) startWaitable(x *exchange) *waitingCall {
 	w := &waitingCall{caller: x.Client.Key.ID, round: x, asked: make(chan struct{}, 1), done: make(chan struct{})}
-	w.ctx, w.cancel = until(x.lifetime, e.alive)
+	w.ctx, w.cancel = e.until(x.lifetime, e.alive)
 	req := x.Request
 	req.Notify, req.Ask = w.notify, w.ask
 	e.workers.run(func() {
