@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"io"
 	"mime"
 	"net/http"
 	"os"
@@ -18,8 +19,12 @@ import (
 // An Authenticator returns who makes a request, or says why that is unknown.
 type Authenticator func(*http.Request) (gateway.Guest, error)
 
-// uploadTimeout is how long a caller may take to send a large message.
-const uploadTimeout = 5 * time.Minute
+const (
+	// uploadTimeout is how long a caller may take to send a large message.
+	uploadTimeout = 5 * time.Minute
+	// discardTimeout is the same, for one that has been refused.
+	discardTimeout = 5 * time.Second
+)
 
 // A visit is one HTTP request by a known caller.
 type visit struct {
@@ -49,7 +54,7 @@ func (e *Endpoint) Handler(authenticate Authenticator, challenge func(*http.Requ
 		defer v.ticket.Close()
 		switch {
 		case v.overload != nil && !mayConclude(r):
-			v.shed(nil, v.overload)
+			v.unread(func() { v.shed(nil, v.overload) })
 		case v.server != "" && !v.guest.Reaches(v.server):
 			v.answer(http.StatusNotFound, "there is no server named %.64q", v.server)
 		case r.Method == http.MethodPost:
@@ -91,6 +96,32 @@ func (v *visit) refuseBody(status int, format string, args ...any) {
 	v.refuse(status, new(wire.Message), wire.Errorf(wire.CodeInvalidRequest, format, args...))
 }
 
+// unreadable refuses a request for the error in reading its body.
+func (v *visit) unreadable(err error) {
+	switch _, tooLarge := errors.AsType[*wire.TooLargeError](err); {
+	case tooLarge:
+		v.unread(func() { v.refuseBody(http.StatusRequestEntityTooLarge, "%v", err) })
+	case errors.Is(err, budget.ErrFull):
+		v.unread(func() { v.shed(nil, err) })
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		v.refuseBody(http.StatusRequestTimeout, "the body did not arrive in time, so the request did not run")
+	default:
+		v.refuseBody(http.StatusBadRequest, "the body could not be read: %v", err)
+	}
+}
+
+// unread refuses a request at once, and then discards for a while what is left of
+// its body. Many clients read nothing until they have sent it all, and would see
+// only a broken connection.
+func (v *visit) unread(refuse func()) {
+	v.w.Header().Set("Connection", "close")
+	refuse()
+	control := http.NewResponseController(v.w)
+	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(discardTimeout)) == nil {
+		_, _ = io.Copy(io.Discard, v.r.Body)
+	}
+}
+
 // holdsKey reports whether a message repeats the key that it was sent with.
 func (v *visit) holdsKey(message []byte) bool {
 	// What follows a key's "mcpg" begins with a rare byte, which makes the search fast.
@@ -113,17 +144,8 @@ func (v *visit) post() {
 	tab := v.guest.Gateway.Fleet.Memory[budget.Traffic].Open()
 	defer tab.Close()
 	buf, err := wire.ReadAll(v.r.Body, v.r.ContentLength, int(v.maxSize.Load()), &tab)
-	if _, tooLarge := errors.AsType[*wire.TooLargeError](err); tooLarge {
-		v.refuseBody(http.StatusRequestEntityTooLarge, "%v", err)
-		return
-	} else if errors.Is(err, budget.ErrFull) {
-		v.shed(nil, err)
-		return
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		v.refuseBody(http.StatusRequestTimeout, "the body did not arrive in time, so the request did not run")
-		return
-	} else if err != nil {
-		v.refuseBody(http.StatusBadRequest, "the body could not be read: %v", err)
+	if err != nil {
+		v.unreadable(err)
 		return
 	}
 	if v.holdsKey(buf.B) {

@@ -160,5 +160,6 @@ func (out *responder) close() {
 func refuse(w http.ResponseWriter, status int, id wire.Value, err *wire.Error) {
 	buf := (&wire.Message{ID: id, Error: err}).Encode("", "")
 	defer buf.Release()
+	w.Header().Set("Content-Length", strconv.Itoa(len(buf.B))) // so that it is whole once it is flushed
 	(&responder{w: w}).json(status, buf.B)
 }

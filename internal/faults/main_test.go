@@ -118,6 +118,9 @@ func (s socket) response() (int, http.Header, JSON) {
 	if resp.Header.Get("Content-Type") != "text/event-stream" {
 		body, _ = io.ReadAll(resp.Body)
 	}
+	if resp.Close {
+		s.Close()
+	}
 	return resp.StatusCode, resp.Header, JSON(body)
 }
 

@@ -118,6 +118,18 @@ func TestSlowUploadsLeaveRoomForSmallCalls(t *testing.T) {
 	wantAnswer(t, peer(g, neighbour, wire.Modern), call("good", "100000", 100_000))
 }
 
+func TestAClientThatSendsAllBeforeItReadsGetsItsRefusal(t *testing.T) {
+	t.Parallel()
+	g, _ := crowded(t, gatewaytest.Servers{})
+	fillWithStreams(t, g, g.Key)
+	const size = 32 << 20 // more than the sockets hold
+	s := dial(t, g, head(g.Key, size))
+	if _, err := s.Write(make([]byte, size)); err != nil {
+		t.Fatal(err)
+	}
+	wantRefusal(t, s, http.StatusTooManyRequests)
+}
+
 func TestLargeAnswersAreBoundedTogether(t *testing.T) {
 	t.Parallel()
 	g, neighbour := crowded(t, gatewaytest.Servers{"bad": {URL: listen(t, new(faulty))}})

@@ -123,11 +123,12 @@ func (r *Reader) appendLine(b *Buffer, limit int, events bool) error {
 		case size > cap(b.B):
 			tooLarge = b.grow(min(max(size, 2*cap(b.B)), limit), &r.tab)
 		}
-		if tooLarge == nil {
+		switch {
+		case tooLarge == nil:
 			b.B = append(b.B, text...)
-		} else if events {
+		case events:
 			return tooLarge // the stream may never end, and can be closed instead
-		} else if len(b.B) > 0 {
+		default:
 			b.B = nil // the line may never end either
 			r.tab.Force(0)
 		}
