@@ -41,7 +41,7 @@ func TestAClientThatStopsReadingIsGivenUp(t *testing.T) {
 			server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				defer close(over)
 				// A keep-alive would wait for the responder's lock, and so stop the fake clock.
-				answer(&responder{w: w, r: r, canStream: true, keepAlive: time.NewTimer(0)})
+				answer(&responder{w: w, r: r, canStream: true})
 			})}
 			go server.Serve(listener) //nolint:errcheck // it ends when it is closed
 			defer server.Close()
