@@ -5,44 +5,17 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
 // A client makes its one request, and checks the response.
 type client func() error
-
-// measure runs the clients for a while, and returns the forwarder's CPU time
-// per request, in microseconds.
-func (f *forwarder) measure(length time.Duration) (float64, error) {
-	before, err := cpuTime(f.cmd.Process.Pid)
-	if err != nil {
-		return 0, err
-	}
-	var all sync.WaitGroup
-	var requests atomic.Int64
-	errs, end := make([]error, len(f.clients)+1), time.Now().Add(length)
-	watchdog := time.AfterFunc(length+time.Minute, func() { _ = f.cmd.Process.Kill() })
-	defer watchdog.Stop()
-	for i, request := range f.clients {
-		all.Go(func() {
-			for ; errs[i] == nil && time.Now().Before(end); requests.Add(1) {
-				errs[i] = request()
-			}
-		})
-	}
-	all.Wait()
-	after, err := cpuTime(f.cmd.Process.Pid)
-	errs[len(f.clients)] = err
-	return (after - before).Seconds() * 1e6 / float64(requests.Load()), errors.Join(errs...)
-}
 
 func check(response []byte, n int, want []byte) error {
 	// A long needle is slow to search for, so its start is found first.
@@ -61,16 +34,42 @@ type connection struct {
 	body bytes.Buffer
 }
 
+// dial connects to a forwarder, until it stops.
+func (f *forwarder) dial() (*connection, error) {
+	conn, err := net.Dial("tcp", f.address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(f.running, func() { conn.Close() })
+	// No row takes this long, unless an answer never comes.
+	limit := time.Minute + time.Duration(*rounds)*(time.Second+4**duration)
+	return &connection{door: f.door, conn: conn, in: bufio.NewReader(conn)}, conn.SetDeadline(time.Now().Add(limit))
+}
+
+func modernHeaders(method string) string {
+	return "Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: " + method + "\r\n"
+}
+
 func (c *connection) encode(headers string, message []byte) []byte {
 	return fmt.Appendf(nil, "POST /mcp HTTP/1.1\r\nHost: %s\r\nUser-Agent: bench\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
 		"Accept: application/json, text/event-stream\r\n%sContent-Length: %d\r\n\r\n%s", c.address, c.key, headers, len(message), message)
 }
 
-func (c *connection) roundTrip(request []byte) (http.Header, error) {
+func (c *connection) send(request []byte) (*http.Response, error) {
 	if _, err := c.conn.Write(request); err != nil {
 		return nil, err
 	}
 	resp, err := http.ReadResponse(c.in, nil)
+	if err == nil && resp.StatusCode >= http.StatusMultipleChoices {
+		body, _ := io.ReadAll(resp.Body)
+		return nil, fmt.Errorf("%s: %.400s", resp.Status, body)
+	}
+	return resp, err
+}
+
+// roundTrip leaves the response's body in c.body.
+func (c *connection) roundTrip(request []byte) (http.Header, error) {
+	resp, err := c.send(request)
 	if err != nil {
 		return nil, err
 	}
@@ -82,25 +81,23 @@ func (c *connection) roundTrip(request []byte) (http.Header, error) {
 
 // initialize opens a legacy session, and returns the headers that go with it.
 func (c *connection) initialize() (string, error) {
-	answered, err := c.roundTrip(c.encode("", []byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25",`+
-		`"capabilities":`+capabilities+`,"clientInfo":`+clientInfo+`}}`)))
+	answered, err := c.roundTrip(c.encode("", []byte(initialize)))
 	if err != nil {
 		return "", err
 	}
 	headers := fmt.Sprintf("Mcp-Protocol-Version: 2025-11-25\r\nMcp-Session-Id: %s\r\n", answered.Get("Mcp-Session-Id"))
-	_, err = c.roundTrip(c.encode(headers, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)))
+	_, err = c.roundTrip(c.encode(headers, []byte(initialized)))
 	return headers, err
 }
 
-func httpClients(s scenario, d door) (clients []client, err error) {
+func httpClients(s scenario, f *forwarder) (clients []client, err error) {
 	for n := range s.clients {
-		c := &connection{door: d}
-		if c.conn, err = net.Dial("tcp", d.address); err != nil {
+		c, err := f.dial()
+		if err != nil {
 			return nil, err
 		}
-		c.in = bufio.NewReader(c.conn)
 		message, subject, want := s.request(n)
-		headers := "Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: " + s.method + "\r\n"
+		headers := modernHeaders(s.method)
 		if s.client == legacy {
 			if headers, err = c.initialize(); err != nil {
 				return nil, err
@@ -120,7 +117,7 @@ func httpClients(s scenario, d door) (clients []client, err error) {
 }
 
 // pipeClients share one pair of pipes, and are told apart by their request IDs.
-func pipeClients(s scenario, stdin io.Writer, stdout io.Reader) (clients []client) {
+func pipeClients(s scenario, stdin io.Writer, stdout io.Reader) (clients []client, err error) {
 	responses := make([]chan []byte, s.clients)
 	for n := range responses {
 		responses[n] = make(chan []byte, 1)
@@ -143,5 +140,11 @@ func pipeClients(s scenario, stdin io.Writer, stdout io.Reader) (clients []clien
 			close(waiting)
 		}
 	}()
-	return clients
+	if isLegacy(s.client) {
+		_, _ = fmt.Fprintln(stdin, initialize) // a failure shows as no response
+		if err = check(<-responses[0], 0, []byte(`"protocolVersion"`)); err == nil {
+			_, err = fmt.Fprintln(stdin, initialized)
+		}
+	}
+	return clients, err
 }

@@ -1,7 +1,8 @@
 //go:build linux
 
 // Command bench compares the CPU that the gateway spends on a request with what
-// httputil.ReverseProxy spends on forwarding the same one blindly.
+// httputil.ReverseProxy spends on forwarding the same one blindly. It also
+// measures latency, memory, and what a thousand servers cost.
 //
 //	go run ./bench
 //
@@ -10,6 +11,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -17,14 +19,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
 )
 
 var (
-	only     = flag.String("run", "", "run only the scenarios that match this regular expression")
-	rounds   = flag.Int("rounds", 15, "rounds of each scenario; the median counts")
-	duration = flag.Duration("round", 300*time.Millisecond, "length of one round")
+	only     = flag.String("run", "", "run only the rows that match this regular expression")
+	rounds   = flag.Int("rounds", 11, "rounds of each row; the median counts")
+	duration = flag.Duration("round", 250*time.Millisecond, "length of one round")
 	binary   = flag.String("binary", "", "gateway to measure, instead of building one")
 )
 
@@ -33,10 +34,10 @@ func main() {
 	flag.Parse()
 	var err error
 	switch flag.Arg(0) {
-	case "proxy":
-		err = runProxy(flag.Arg(1))
+	case plainProxy, guardedProxy, relay:
+		err = runForwarder(flag.Arg(0), flag.Arg(1), flag.Arg(2))
 	case "child":
-		err = runChild(flag.Arg(1))
+		err = runChild(flag.Arg(1), flag.Arg(2))
 	default:
 		err = run()
 	}
@@ -49,6 +50,9 @@ func run() error {
 	selected, err := regexp.Compile(*only)
 	if err != nil {
 		return err
+	}
+	if *rounds < 1 || *duration <= 0 {
+		return errors.New("-rounds and -round must be above zero")
 	}
 	dir, err := os.MkdirTemp("", "mcp-gateway-bench")
 	if err != nil {
@@ -65,49 +69,9 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Scenario | Clients | Proxy, µs | Gateway, µs | Ratio | Range | Peak memory, MB |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
-	for _, s := range scenarios {
-		if selected.MatchString(s.name) {
-			if err := r.compare(s); err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-		}
+	var failures []error
+	for _, t := range tables {
+		failures = append(failures, t.print(r, selected))
 	}
-	return nil
+	return errors.Join(failures...)
 }
-
-// compare measures the two forwarders in turn, and prints a row.
-func (r *rig) compare(s scenario) error {
-	proxy, err := r.startProxy(s)
-	if err != nil {
-		return err
-	}
-	defer proxy.stop()
-	gateway, err := r.startGateway(s)
-	if err != nil {
-		return err
-	}
-	defer gateway.stop()
-
-	var proxyCosts, gatewayCosts, ratios []float64
-	for round := range *rounds + 1 {
-		p, err := proxy.measure(*duration)
-		if err != nil {
-			return fmt.Errorf("proxy: %w", err)
-		}
-		g, err := gateway.measure(*duration)
-		if err != nil {
-			return fmt.Errorf("gateway: %w", err)
-		}
-		if round > 0 { // the first warms up
-			proxyCosts, gatewayCosts, ratios = append(proxyCosts, p), append(gatewayCosts, g), append(ratios, g/p)
-		}
-	}
-	peak, err := peakMemory(gateway.cmd.Process.Pid)
-	fmt.Printf("| %s | %d | %.1f | %.1f | **%.2f** | %.2f–%.2f | %.0f |\n", s.name, s.clients,
-		median(proxyCosts), median(gatewayCosts), median(ratios), slices.Min(ratios), slices.Max(ratios), peak/1e6)
-	return err
-}
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

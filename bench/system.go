@@ -68,14 +68,26 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(t.Nano()), err
 }
 
-// peakMemory returns the most that a process has had resident, in bytes.
-func peakMemory(pid int) (float64, error) {
+// resident returns the megabytes that a process has resident, and the most that it has had.
+func resident(pid int) (now, peak float64, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes float64
-	_, err = fmt.Sscan(rest, &kibibytes)
-	return kibibytes * 1024, err
+	_, err = fmt.Sscanf(rest, "%f kB\nVmRSS: %f", &peak, &now)
+	return now * kb / 1e6, peak * kb / 1e6, err
+}
+
+// allowFiles lets this process and its children have n descriptors each. A Go
+// program raises its own soft limit to the hard one.
+func allowFiles(n uint64) error {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil || limit.Max >= n {
+		return err
+	}
+	if err := unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: n, Max: n}); err != nil {
+		return fmt.Errorf("raising the limit of open files from %d to %d: %w", limit.Max, n, err)
+	}
+	return nil
 }

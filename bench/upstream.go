@@ -7,8 +7,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -24,125 +22,80 @@ func between(message []byte, start, ends string) []byte {
 	return rest[:max(0, bytes.IndexAny(rest, ends))]
 }
 
-var toolList = func() string {
-	tools := make([]string, 30)
-	for i := range tools {
-		tools[i] = fmt.Sprintf(`{"name":"tool_%d","description":%s,"inputSchema":{"type":"object","properties":{`+
+var toolList = tools(0)
+
+// tools returns 30 definitions, whose descriptions differ with the seed.
+func tools(seed int) string {
+	all := make([]string, 30)
+	for i := range all {
+		all[i] = fmt.Sprintf(`{"name":"tool_%d","description":%s,"inputSchema":{"type":"object","properties":{`+
 			`"payload":{"description":"What to send back."},"last":{"type":"string","description":"Ends the arguments."},`+
-			`"limit":{"type":"integer","minimum":1}},"required":["payload"]},"annotations":{"readOnlyHint":true}}`, i, payload(i, 200, false))
+			`"limit":{"type":"integer","minimum":1}},"required":["payload"]},"annotations":{"readOnlyHint":true}}`, i, payload(30*seed+i, 200, flat))
 	}
-	return strings.Join(tools, ",")
-}()
+	return strings.Join(all, ",")
+}
 
 var resources sync.Map // a size, to that much text
 
 // answer appends the response to a message, or nothing for a notification.
-func answer(out, message []byte, kind string) []byte {
+func answer(out, message []byte, kind, listed string) []byte {
 	id := between(message[:min(len(message), 40)], `"id":`, ",}")
 	if len(id) == 0 {
 		return out
 	}
 	out = append(append(out, `{"jsonrpc":"2.0","id":`...), id...)
 	method := string(between(message, `"method":"`, `"`))
-	if kind == legacy && method == "server/discover" {
+	if isLegacy(kind) && method == "server/discover" {
 		return append(out, `,"error":{"code":-32601,"message":"Method not found"}}`...)
 	}
-	if out = append(out, `,"result":{`...); kind != legacy {
+	if out = append(out, `,"result":{`...); !isLegacy(kind) {
 		out = append(out, `"resultType":"complete",`...)
 	}
 	echo := func() []byte {
 		_, rest, _ := bytes.Cut(message, []byte(`"payload":`))
 		return rest[:bytes.LastIndex(rest, []byte(`,"last":`))]
 	}
-	const offers = `"capabilities":{"tools":{},"prompts":{},"resources":{}}`
+	offers := `"capabilities":{"tools":{},"prompts":{},"resources":{}}`
+	if kind == member {
+		offers = `"capabilities":{"tools":{"listChanged":true}}`
+	}
 	switch method {
-	case "tools/call":
+	case call:
 		if value := echo(); value[0] == '"' {
 			out = append(append(append(out, `"content":[{"type":"text","text":`...), value...), `}]`...)
 		} else {
 			out = append(append(append(out, `"content":[],"structuredContent":{"items":`...), value...), `}`...)
 		}
-	case "prompts/get":
+	case prompt:
 		out = append(append(append(out, `"messages":[{"role":"user","content":{"type":"text","text":`...), echo()...), `}}]`...)
-	case "resources/read":
+	case read:
 		size, _ := strconv.Atoi(string(between(message, "file:///", `"`)))
 		text, ok := resources.Load(size)
 		if !ok {
-			text, _ = resources.LoadOrStore(size, payload(0, size, false))
+			text, _ = resources.LoadOrStore(size, payload(0, size, flat))
 		}
 		out = fmt.Appendf(out, `"ttlMs":0,"cacheScope":"private","contents":[{"uri":"file:///%d","text":%s}]`, size, text)
 	case "server/discover":
-		out = append(out, `"supportedVersions":["2026-07-28"],`+offers...)
+		out = append(append(out, `"supportedVersions":["2026-07-28"],`...), offers...)
 	case "initialize":
 		out = append(out, `"protocolVersion":"2025-11-25","serverInfo":{"name":"echo","version":"1"},`+offers...)
-	case "tools/list":
-		out = append(append(append(out, `"tools":[`...), toolList...), ']')
+	case list:
+		out = append(append(append(out, `"tools":[`...), listed...), ']')
 	default:
 		out = append(out, `"prompts":[{"name":"tool_0"}],"resources":[],"resourceTemplates":[]`...)
 	}
 	return append(out, "}}"...)
 }
 
-// serveUpstream answers HTTP. The path says which kind of server to be.
-func serveUpstream(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer conn.Close()
-			in := bufio.NewReader(conn)
-			var message, body []byte
-			for {
-				req, err := http.ReadRequest(in)
-				if err != nil {
-					return
-				}
-				message = append(message[:0], make([]byte, req.ContentLength)...)
-				if _, err := io.ReadFull(req.Body, message); err != nil {
-					return
-				}
-				kind := req.URL.Path[1:]
-				body = answer(body[:0], message, kind)
-				if err := respond(conn, req.Method, kind, message, body); err != nil {
-					return
-				}
-			}
-		}()
-	}
-}
-
-func respond(conn net.Conn, method, kind string, message, body []byte) (err error) {
-	const ok = "HTTP/1.1 200 OK\r\nContent-Type: "
-	switch {
-	case method != http.MethodPost:
-		_, err = io.WriteString(conn, "HTTP/1.1 405 Method Not Allowed\r\nContent-Length: 0\r\n\r\n")
-	case len(body) == 0:
-		_, err = io.WriteString(conn, "HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n")
-	case kind == streamed:
-		const event = "event: message\ndata: "
-		token := between(message[max(0, len(message)-400):], `"progressToken":`, ",}")
-		progress := fmt.Sprintf(event+`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":1}}`+"\n\n", token)
-		if _, err = fmt.Fprintf(conn, ok+"text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n", len(progress), progress); err == nil {
-			_, err = (&net.Buffers{fmt.Appendf(nil, "%x\r\n"+event, len(event)+len(body)+2), body, []byte("\n\n\r\n0\r\n\r\n")}).WriteTo(conn)
-		}
-	default:
-		session := map[bool]string{true: "Mcp-Session-Id: 1\r\n"}[kind == legacy]
-		_, err = (&net.Buffers{fmt.Appendf(nil, ok+"application/json\r\n%sContent-Length: %d\r\n\r\n", session, len(body)), body}).WriteTo(conn)
-	}
-	return err
-}
-
 // runChild is the upstream as a command, on the given core.
-func runChild(core string) error {
+func runChild(core, kind string) error {
 	n, err := strconv.Atoi(core)
 	if err == nil {
 		err = pinProcess(n)
 	}
 	lines := newLines(os.Stdin)
 	for out := []byte(nil); err == nil && lines.Scan(); {
-		if out = answer(out[:0], lines.Bytes(), modern); len(out) > 0 {
+		if out = answer(out[:0], lines.Bytes(), kind, toolList); len(out) > 0 {
 			out = append(out, '\n')
 			_, err = os.Stdout.Write(out)
 		}
