@@ -9,7 +9,7 @@ import (
 )
 
 func newBody(m *wire.Message) (io.ReadCloser, int64) {
-	buf := m.Body()
+	buf := m.Encode("", "")
 	size := int64(len(buf.B))
 	if size <= 8<<10 {
 		// net/http knows this type, and writes it together with the headers.

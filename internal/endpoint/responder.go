@@ -130,7 +130,7 @@ func (out *responder) finish(status int, m *wire.Message) {
 		out.event(buf.B, false)
 		buf.Release()
 	default:
-		buf := m.Body()
+		buf := m.Encode("", "")
 		out.json(status, buf.B)
 		buf.Release()
 	}
