@@ -62,13 +62,14 @@ func (p *pair) open(t *testing.T, body string) *http.Response {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { resp.Body.Close() })
 	return resp
 }
 
 func (p *pair) post(t *testing.T, body string) string {
 	t.Helper()
-	answer, _ := io.ReadAll(p.open(t, body).Body)
+	resp := p.open(t, body)
+	defer resp.Body.Close()
+	answer, _ := io.ReadAll(resp.Body)
 	return string(answer)
 }
 
@@ -78,7 +79,8 @@ func TestARequestIsServedAtItsHomeUntilThatDrains(t *testing.T) {
 		w.WriteHeader(http.StatusTeapot)
 		_, _ = io.Copy(w, r.Body)
 	})
-	if resp := p.open(t, ""); resp.StatusCode != http.StatusTeapot || resp.Header.Get("Seen") != "/a%2Fb?c=d" {
+	resp := p.open(t, "")
+	if resp.Body.Close(); resp.StatusCode != http.StatusTeapot || resp.Header.Get("Seen") != "/a%2Fb?c=d" {
 		t.Errorf("got %s with %v", resp.Status, resp.Header)
 	}
 	if body := strings.Repeat("\x00\n\xff", 1<<20); p.post(t, body) != body {
