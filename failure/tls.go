@@ -27,7 +27,8 @@ func recognizeTLS(err error) (Failure, bool) {
 		x509.InsecureAlgorithmError, x509.ConstraintViolationError, x509.UnhandledCriticalExtension:
 	case tls.RecordHeaderError:
 		// Conn is set only if the very first record was not TLS.
-		if f.MayHaveRun = e.Conn == nil; !f.MayHaveRun {
+		f.MayHaveRun = e.Conn == nil
+		if !f.MayHaveRun {
 			f.Remedy = notTLS
 		}
 	case tls.AlertError:

@@ -41,7 +41,8 @@ func (q *queue) run() {
 			if err == nil && len(q.outcomes) > 0 { // from markRefused
 				err = q.commit()
 			}
-			if q.folds.Wait(); err == nil {
+			q.folds.Wait()
+			if err == nil {
 				q.foldAbove(lightJournal)
 				q.folds.Wait()
 			}
@@ -114,7 +115,8 @@ func (q *queue) commit() error {
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.failing = err != nil; !q.failing {
+	q.failing = err != nil
+	if !q.failing {
 		q.outcomes = append(q.outcomes[:0], q.outcomes[outcomes:]...)
 		q.recent, q.away, q.expected = firstID, g.calls, g.records+q.next.waiting
 		q.weight += rowWeight + len(q.body)

@@ -124,7 +124,8 @@ func (r *revision) amend(ctx context.Context, endings map[int64]string) (found i
 				found++
 				_, values := e.indexed()
 				r.postings.remove(e.id, &values)
-				if e.ending = ending; ending == "" {
+				e.ending = ending
+				if ending == "" {
 					continue
 				}
 				_, values = e.indexed()

@@ -72,7 +72,8 @@ func (w *follower) start(ctx context.Context, v *view, backlog int) error {
 		}
 		delete(w.running, r.ID)
 		s.first = r.ID
-		if backlog--; backlog == 0 {
+		backlog--
+		if backlog == 0 {
 			break
 		}
 	}

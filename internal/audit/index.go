@@ -106,7 +106,8 @@ func (p *postingChanges) save(ctx context.Context, tx store.AuditTx, workspace s
 	for field, values := range p {
 		for value, c := range values {
 			term := termPrefixes[field] + value
-			if changes[term] = c; len(c.added) > 0 {
+			changes[term] = c
+			if len(c.added) > 0 {
 				c.added[store.Summary] = roaring.FromDense(c.seenWith[:], false)
 			}
 			for chunk := range c.removed {
@@ -145,7 +146,8 @@ func changePosting(ctx context.Context, tx store.AuditTx, workspace string, p st
 		if err != nil {
 			return err
 		}
-		if added.Or(roaring.AndNot(old, removed)); added.Equals(old) {
+		added.Or(roaring.AndNot(old, removed))
+		if added.Equals(old) {
 			return nil
 		}
 	}
@@ -181,7 +183,8 @@ func intersect(ctx context.Context, tables *store.Audit, workspace string, names
 		if err != nil {
 			return err
 		}
-		if found[chunk]++; found[chunk] == 1 {
+		found[chunk]++
+		if found[chunk] == 1 {
 			shared[chunk] = bitmap.Clone()
 			shared[chunk].CloneCopyOnWriteContainers()
 		} else {

@@ -25,12 +25,14 @@ func (l *Log) Prune(ctx context.Context, workspace string, before time.Time) (de
 			return deleted, err
 		}
 		batch[r.ID] = ""
-		if size += len(r.Arguments); len(batch) < pruneRecords && size < pruneBytes {
+		size += len(r.Arguments)
+		if len(batch) < pruneRecords && size < pruneBytes {
 			continue
 		}
 		began := time.Now()
 		n, err := l.delete(ctx, workspace, batch)
-		if deleted += n; err != nil {
+		deleted += n
+		if err != nil {
 			return deleted, err
 		}
 		batch, size = map[int64]string{}, 0

@@ -97,7 +97,8 @@ func (v *view) record(e entry) *Record {
 	r, sealed := e.decode()
 	r.Workspace, r.Arguments = v.workspace, v.log.unseal(v.workspace, sealed)
 	if writer := r.Detail; r.Outcome == Running {
-		if r.Detail = ""; !v.aliveBefore[writer] && !v.aliveAfter()[writer] {
+		r.Detail = ""
+		if !v.aliveBefore[writer] && !v.aliveAfter()[writer] {
 			r.Outcome = Unknown
 		}
 	}
@@ -183,11 +184,13 @@ func (v *view) posted(ctx context.Context, s scan, yield func(int64) bool) (bool
 
 // bounds narrows a scan to the blocks that its times allow.
 func (v *view) bounds(ctx context.Context, s scan) (first, last int64, err error) {
-	if first, last = s.first, min(s.last, v.folded); first > last {
+	first, last = s.first, min(s.last, v.folded)
+	if first > last {
 		return first, last, nil
 	}
 	id, err := v.log.tables.FirstSince(ctx, v.workspace, nanoseconds(s.Since))
-	if first = max(first, id); err != nil || s.Until.IsZero() {
+	first = max(first, id)
+	if err != nil || s.Until.IsZero() {
 		return first, last, err
 	}
 	id, err = v.log.tables.LastBefore(ctx, v.workspace, nanoseconds(s.Until))

@@ -67,7 +67,8 @@ func describeAll(snapshot *catalog.Snapshot) *cachedDescription {
 	d.features.lists[wire.Tools] = true
 	var instructed []*catalog.Listing
 	for _, l := range snapshot.Listings {
-		if d.features.add(l); strings.TrimSpace(l.Info.Instructions) != "" {
+		d.features.add(l)
+		if strings.TrimSpace(l.Info.Instructions) != "" {
 			instructed = append(instructed, l)
 		}
 	}

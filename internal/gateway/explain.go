@@ -34,7 +34,8 @@ func (g *Gateway) Explain(ctx context.Context, key *identity.Key, kind wire.Kind
 	if s == nil {
 		return e, false
 	}
-	if s.Settle(ctx); kind != wire.Resources {
+	s.Settle(ctx)
+	if kind != wire.Resources {
 		var item *catalog.Item
 		if l := s.Listing(&fleet.Client{}); l != nil {
 			item = l.Find(kind, name, namespaced)

@@ -33,7 +33,8 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 	}
 	defer p.traceDecision()
 	if err != nil {
-		if err = c.refuse(&p.record, c.OrKeyEnded(err)); p.server != nil {
+		err = c.refuse(&p.record, c.OrKeyEnded(err))
+		if p.server != nil {
 			p.server.Traffic.AddUnsent(p.Method, p.record.Outcome)
 		}
 		return Reply{}, err

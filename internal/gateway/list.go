@@ -22,7 +22,8 @@ func (req *Request) list(ctx context.Context, kind wire.Kind) (Reply, error) {
 		var builtIn wire.Value
 		failing := c.failing()
 		if kind == wire.Tools {
-			if builtIn = statusTool; slices.ContainsFunc(failing, (*fleet.Server).NeedsLogin) {
+			builtIn = statusTool
+			if slices.ContainsFunc(failing, (*fleet.Server).NeedsLogin) {
 				builtIn = bothTools
 			}
 		}

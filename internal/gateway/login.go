@@ -71,7 +71,8 @@ func (req *Request) forwardOrLogIn(ctx context.Context) (Reply, error) {
 	if err == nil {
 		return reply, nil
 	}
-	if err = req.Client.withLogin(err); wire.HasRounds(req.Method) && req.invite(ctx, err) {
+	err = req.Client.withLogin(err)
+	if wire.HasRounds(req.Method) && req.invite(ctx, err) {
 		reply, err = req.forward(ctx)
 		err = req.Client.withLogin(err)
 	}

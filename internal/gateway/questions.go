@@ -48,11 +48,13 @@ func (from *source) question(method string, params wire.Object) (wire.Object, er
 	case "elicitation/create":
 		needs = from.client.elicitationNeeds(params)
 	case "sampling/createMessage":
-		if needs = []string{"sampling"}; wire.LongerThan(params.Get("tools"), 0) {
+		needs = []string{"sampling"}
+		if wire.LongerThan(params.Get("tools"), 0) {
 			needs = append(needs, "tools")
 		}
 	case "roots/list":
-		if needs = []string{"roots"}; !from.server.TakesRoots() {
+		needs = []string{"roots"}
+		if !from.server.TakesRoots() {
 			return nil, wire.Errorf(wire.CodeInvalidRequest,
 				"server %q asked for the client's roots, which reach a command only if its entry says roots: true", from.server.Name)
 		}

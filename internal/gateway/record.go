@@ -37,7 +37,8 @@ func (g Guest) record(action string) audit.Record {
 }
 
 func (t *target) describe(r *audit.Record) {
-	if r.Tool, r.Target = "", t.Name; t.Kind == wire.Tools {
+	r.Tool, r.Target = "", t.Name
+	if t.Kind == wire.Tools {
 		r.Tool, r.Target = t.Name, ""
 	}
 	if t.server != nil {

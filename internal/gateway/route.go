@@ -53,7 +53,8 @@ func (c *Client) routeNamed(ctx context.Context, kind wire.Kind, params wire.Obj
 	if arguments := params.Get("arguments"); !wire.IsNull(arguments) && !wire.IsObject(arguments) {
 		return t, wire.Errorf(wire.CodeInvalidParams, `"arguments" must be an object`)
 	}
-	if t.server, t.item, err = c.find(ctx, kind, t.Name); t.item != nil {
+	t.server, t.item, err = c.find(ctx, kind, t.Name)
+	if t.item != nil {
 		t.Target, t.params = TargetOf(t.server.Name, kind, t.item), params.With("name", t.item.Quoted)
 	}
 	return t, err
@@ -65,7 +66,8 @@ func (c *Client) routeNamed(ctx context.Context, kind wire.Kind, params wire.Obj
 func (c *Client) find(ctx context.Context, kind wire.Kind, name string) (*fleet.Server, *catalog.Item, error) {
 	owner := c.Server
 	if c.namespaced() {
-		if owner = c.Gateway.Fleet.Route(kind, name); owner == "" {
+		owner = c.Gateway.Fleet.Route(kind, name)
+		if owner == "" {
 			owner = catalog.Suspect(name)
 		}
 	}

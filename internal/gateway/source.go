@@ -53,7 +53,8 @@ func (from *source) result(original wire.Object) (wire.Object, error) {
 		return nil, err
 	}
 	if wire.IsTrue(result.Get("isError")) { // a report of trouble may quote more than credentials
-		if result = wire.Members(wire.Mask(result.JSON(), from.server.Mask)); result == nil {
+		result = wire.Members(wire.Mask(result.JSON(), from.server.Mask))
+		if result == nil {
 			result = textResult("The tool failed. Its message is withheld, because it holds a credential.").With("isError", wire.True)
 		}
 	}
@@ -95,7 +96,8 @@ func (from *source) notifying(notify upstream.NotifyFunc) upstream.NotifyFunc {
 
 func (from *source) logMessage(params wire.Object) wire.Object {
 	if data := params.Get("data"); data != nil {
-		if data = wire.Mask(data, from.server.Mask); data == nil {
+		data = wire.Mask(data, from.server.Mask)
+		if data == nil {
 			data = wire.String("[redacted]")
 		}
 		params = params.With("data", data)

@@ -91,7 +91,8 @@ func (c *Client) watchTask(ctx context.Context, t *target, notify upstream.Notif
 		granted := false
 		declared := wire.Object{}.With(wire.MetaCapabilities, c.Capabilities.Without("roots").JSON())
 		_ = lease.Conn.Listen(ctx, wire.Object{}.With("taskIds", wire.Array(own)), declared, func(accepted wire.Object) {
-			if granted = len(wire.Texts(accepted.Get("taskIds"))) > 0; granted {
+			granted = len(wire.Texts(accepted.Get("taskIds"))) > 0
+			if granted {
 				settle(nil)
 			} else {
 				settle(errNoTaskUpdates)
@@ -104,7 +105,8 @@ func (c *Client) watchTask(ctx context.Context, t *target, notify upstream.Notif
 				notify(method, params)
 			}
 		})
-		if settle(errNoTaskUpdates); granted {
+		settle(errNoTaskUpdates)
+		if granted {
 			lost()
 		}
 	}()

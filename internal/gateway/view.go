@@ -57,7 +57,8 @@ func (v *view) snapshot(s *catalog.Snapshot) *catalog.Snapshot {
 	}
 	left := new(catalog.Snapshot)
 	for _, l := range s.Listings {
-		if l = v.narrow(l); l != nil {
+		l = v.narrow(l)
+		if l != nil {
 			left.Listings = append(left.Listings, l)
 		}
 	}

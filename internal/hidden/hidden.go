@@ -47,7 +47,8 @@ func In(text string) bool {
 		default:
 			run = 0
 		}
-		if previous = r; run > maxInvisibleRun {
+		previous = r
+		if run > maxInvisibleRun {
 			return true
 		}
 	}

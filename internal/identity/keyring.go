@@ -92,7 +92,8 @@ func (k *Keyring) judge(h *held) {
 	}
 	if h.caller == nil || h.caller.valid.Err() != nil && !errors.Is(context.Cause(h.caller.valid), fault) {
 		c := NewCaller(context.Background(), h.Key)
-		if h.caller = c; fault == nil && !h.Expires.IsZero() {
+		h.caller = c
+		if fault == nil && !h.Expires.IsZero() {
 			timer := time.AfterFunc(time.Until(h.Expires), func() { c.end(errExpired) })
 			context.AfterFunc(c.valid, func() { timer.Stop() })
 		}

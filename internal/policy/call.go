@@ -138,7 +138,8 @@ func (n *call) Exec(frame *interpreter.ExecutionFrame) (out ref.Val) {
 	e := evaluationOf(frame)
 	base := len(e.stack)
 	for _, arg := range n.args {
-		if out = arg.Exec(frame); types.IsError(out) {
+		out = arg.Exec(frame)
+		if types.IsError(out) {
 			break
 		}
 		e.stack = append(e.stack, out)

@@ -19,7 +19,8 @@ const (
 )
 
 func (e *evaluation) spend(steps int) {
-	if e.steps -= steps; e.steps < 0 {
+	e.steps -= steps
+	if e.steps < 0 {
 		e.refuse("its condition takes too many steps on these arguments")
 	}
 }
@@ -68,7 +69,8 @@ func (e *evaluation) weigh(v ref.Val) {
 		m, isMap := v.(traits.Mapper)
 		for it := v.Iterator(); it.HasNext() == types.True; e.spend(1) {
 			next := it.Next()
-			if e.weigh(next); isMap {
+			e.weigh(next)
+			if isMap {
 				e.weigh(m.Get(next))
 			}
 		}

@@ -27,7 +27,8 @@ func compilePattern(text string) (*pattern, error) {
 		return nil, err
 	}
 	p := new(pattern)
-	if p.shortest = p.study(tree); p.shortest == 0 {
+	p.shortest = p.study(tree)
+	if p.shortest == 0 {
 		return nil, errors.New("can match empty text; make it require at least one character")
 	}
 	var tooLarge error
@@ -128,7 +129,8 @@ func (s *search) findIn(p *pattern, text []byte, start int) {
 		start = end + skip - 1
 		rest := bytes.NewReader(text[start:])
 		span := p.next.FindReaderIndex(rest)
-		if s.steps -= int(rest.Size()) - rest.Len(); span == nil {
+		s.steps -= int(rest.Size()) - rest.Len()
+		if span == nil {
 			return
 		}
 		_, before := utf8.DecodeRune(text[start+span[0]:])

@@ -42,7 +42,8 @@ func (r *Reach) newPlan(t Target) *plan {
 	found := make([]match, 0, 16) // on the stack, since a listing comes here for every item
 	for _, c := range r.rules {
 		if m := c.match(probe); m.fit != no {
-			if found = append(found, m); m.when == nil && m.final() {
+			found = append(found, m)
+			if m.when == nil && m.final() {
 				break
 			}
 		}
@@ -66,7 +67,8 @@ func (r *Reach) plan(t Target, keep bool) *plan {
 	slot := &r.plans[maphash.String(seed, t.Exposed)%uint64(len(r.plans))]
 	p := slot.Load()
 	if p == nil || p.target != t {
-		if p = r.newPlan(t); keep {
+		p = r.newPlan(t)
+		if keep {
 			slot.Store(p)
 		}
 	}

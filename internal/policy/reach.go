@@ -71,7 +71,8 @@ func (r *Reach) May(t Target) bool {
 			e := newEvaluation(r.who, &p.target, nil)
 			var err error
 			met, err = e.test(m.when)
-			if e.release(); err != nil {
+			e.release()
+			if err != nil {
 				return false
 			}
 		}

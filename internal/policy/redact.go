@@ -107,10 +107,12 @@ func (r *redactor) inspect(raw, text []byte) ([]byte, error) {
 	r.search.spans = nil
 	for _, c := range r.filters {
 		before := len(r.search.spans)
-		if r.search.find(c.pattern, text); len(r.search.spans) == before {
+		r.search.find(c.pattern, text)
+		if len(r.search.spans) == before {
 			continue
 		}
-		switch r.last = c; {
+		r.last = c
+		switch {
 		case c.Action == Deny:
 			return nil, errFound
 		case r.search.steps < 0:

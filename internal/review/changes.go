@@ -97,7 +97,8 @@ func describe(key string, p *pin, v *variant) Change {
 	c, before := Change{Effect: "withheld", HiddenText: hasHiddenText(v.Definition)}, ""
 	c.Kind, c.Name, _ = strings.Cut(key, " ")
 	if approved := p.standing(slices.Min(v.For)); approved != nil { // everyone sorts first
-		if c.Effect, before = "callable", readable(approved.Definition); changesUse(approved.Definition, v.Definition) {
+		c.Effect, before = "callable", readable(approved.Definition)
+		if changesUse(approved.Definition, v.Definition) {
 			c.Effect = "frozen"
 		}
 	}

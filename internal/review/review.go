@@ -95,7 +95,8 @@ func (p *Pins) record(tx *store.Tx, s *screening, decision string, changed []str
 		s.Hour, s.Records = time.Now().UTC(), 0
 	}
 	detail := summary(changed)
-	if s.Records++; s.Records > maxRecords {
+	s.Records++
+	if s.Records > maxRecords {
 		return nil
 	} else if s.Records == maxRecords {
 		detail = fmt.Sprintf("It keeps changing, so no more of its changes are recorded until %s. %s", s.Hour.Add(time.Hour).Format(time.RFC3339), detail)

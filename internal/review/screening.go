@@ -39,14 +39,16 @@ func (s *screening) run(offer catalog.Offer) catalog.Offer {
 		for i, definition := range offer.Lists[list] {
 			ref := catalog.Ref{Kind: list, Name: wire.Members(definition).Text("name")}
 			approved := s.judge(kind, ref.Name, definition)
-			if shown[i] = approved; approved == nil {
+			shown[i] = approved
+			if approved == nil {
 				shown[i], offer.Holds[ref] = definition, catalog.Withheld
 			} else if changesUse(approved, definition) {
 				offer.Holds[ref] = catalog.Frozen
 			}
 		}
 		// A list that failed counts as seen, or failing would be a way round review.
-		if offer.Lists[list] = shown; list == wire.Tools || !offer.Partial {
+		offer.Lists[list] = shown
+		if list == wire.Tools || !offer.Partial {
 			s.see(kind)
 		}
 	}
@@ -71,7 +73,8 @@ func (s *screening) judge(kind, name string, definition wire.Value) wire.Value {
 	}
 	p := s.Pins[key]
 	if v := p.Approved.find(definition); v != nil {
-		if s.changed = p.withdraw(s.Caller) || s.changed; s.use(v) {
+		s.changed = p.withdraw(s.Caller) || s.changed
+		if s.use(v) {
 			p.approve(v)
 		}
 		if bytes.Equal(v.Definition, definition) {
@@ -87,8 +90,10 @@ func (s *screening) judge(kind, name string, definition wire.Value) wire.Value {
 	if isNew {
 		v = &variant{Definition: definition}
 	}
-	if s.use(v); (s.Accept || !s.Seen[kind]) && !hasHiddenText(definition) {
-		if p.approve(v); s.Seen[kind] {
+	s.use(v)
+	if (s.Accept || !s.Seen[kind]) && !hasHiddenText(definition) {
+		p.approve(v)
+		if s.Seen[kind] {
 			s.accepted = append(s.accepted, key)
 		}
 		s.changed = true
@@ -106,7 +111,8 @@ func (s *screening) judge(kind, name string, definition wire.Value) wire.Value {
 
 // use notes that the offer has a variant, and reports whether that is news.
 func (s *screening) use(v *variant) bool {
-	if v.inUse = true; v.isFor(everyone) || v.isFor(s.Caller) {
+	v.inUse = true
+	if v.isFor(everyone) || v.isFor(s.Caller) {
 		return false
 	}
 	v.For, s.changed = append(v.For, s.Caller), true
@@ -124,7 +130,8 @@ func (s *screening) tidy() {
 		if v := p.Waiting.of(everyone); v != nil && isSpare(v) {
 			s.changed = p.withdraw(everyone)
 		}
-		if droppable = append(droppable, &p.Waiting); s.Accept {
+		droppable = append(droppable, &p.Waiting)
+		if s.Accept {
 			droppable = append(droppable, &p.Approved)
 		}
 	}

@@ -102,7 +102,8 @@ func (p *pin) withdraw(caller string) bool {
 	if v == nil {
 		return false
 	}
-	if v.For = slices.DeleteFunc(v.For, func(other string) bool { return other == caller }); caller == everyone || len(v.For) == 0 {
+	v.For = slices.DeleteFunc(v.For, func(other string) bool { return other == caller })
+	if caller == everyone || len(v.For) == 0 {
 		p.Waiting = slices.DeleteFunc(p.Waiting, func(other *variant) bool { return other == v })
 	}
 	return true

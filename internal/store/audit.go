@@ -60,7 +60,8 @@ func (s *Store) Audit() *Audit {
 	// As durable as fsync, and cheaper, since it leaves out the file's timestamps.
 	sqlite.Fdatasync(true) //nolint:errcheck // a system without it keeps fsync
 	a := &Audit{Writer: newName(), store: s, reads: &prepared{on: s.readers}, appends: &prepared{on: s.appends}}
-	if a.q = a.reads; s.Shared() {
+	a.q = a.reads
+	if s.Shared() {
 		a.q = &piped{on: s.readers}
 	}
 	return a

@@ -38,7 +38,8 @@ func (s *Store) Shared() bool { return s.postgres != nil }
 var plainURL = regexp.MustCompile(`^postgres(ql)?://([^@/?]*@)?[^@]*$`)
 
 func parseURL(url string) (*pgx.ConnConfig, error) {
-	if url = strings.TrimSpace(url); plainURL.MatchString(url) {
+	url = strings.TrimSpace(url)
+	if plainURL.MatchString(url) {
 		config, err := pgx.ParseConfig(url) // whose error may quote the password
 		if missing, ok := errors.AsType[*fs.PathError](err); ok {
 			return nil, fmt.Errorf("the database's URL names a file: %w", missing)

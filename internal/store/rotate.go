@@ -39,7 +39,8 @@ func (p Place) Rotate(ctx context.Context, next *vault.Vault, audit AuditReseale
 	}
 	defer s.Close()
 	old := s.Vault
-	if done.KeySource = old.Source; next == nil && !old.InFile() {
+	done.KeySource = old.Source
+	if next == nil && !old.InFile() {
 		return done, ErrNoNextKey
 	} else if next == nil {
 		next = vault.Random()

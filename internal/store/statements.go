@@ -84,7 +84,8 @@ type piped struct {
 }
 
 func (p *piped) exec(ctx context.Context, query string, args ...any) error {
-	if p.held.Queue(query, args...); p.held.Len() < 256 {
+	p.held.Queue(query, args...)
+	if p.held.Len() < 256 {
 		return nil
 	}
 	return p.flush(ctx)

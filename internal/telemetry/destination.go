@@ -61,7 +61,8 @@ func readDestination() (*destination, error) {
 	d.timeout = cmp.Or(time.Duration(ms)*time.Millisecond, time.Hour) // 0 means no limit
 	if file := setting("CERTIFICATE"); file != "" {
 		pem, err := os.ReadFile(file)
-		if d.roots = x509.NewCertPool(); !d.roots.AppendCertsFromPEM(pem) {
+		d.roots = x509.NewCertPool()
+		if !d.roots.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%sCERTIFICATE: %w", otlp, cmp.Or(err, errors.New("the file holds no PEM certificate")))
 		}
 	}
@@ -73,7 +74,8 @@ func readHeaders(list string) (http.Header, error) {
 	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
 		name, escaped, found := strings.Cut(entry, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(escaped))
-		if name = strings.TrimSpace(name); !found || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		name = strings.TrimSpace(name)
+		if !found || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, errors.New(otlp + "HEADERS must be like name=value,name=value, with the values percent-encoded")
 		}
 		header.Add(name, value)

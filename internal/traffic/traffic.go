@@ -49,7 +49,8 @@ func (s *Series) Add(method string, outcome audit.Outcome, began time.Time) {
 func (s *Series) AddUnsent(method string, outcome audit.Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.total(method, outcome).Calls++; outcome.IsFault() {
+	s.total(method, outcome).Calls++
+	if outcome.IsFault() {
 		s.chart(time.Now(), 0, 0, true)
 	}
 }
@@ -64,7 +65,8 @@ func (s *Series) chart(now time.Time, sent int, took time.Duration, failed bool)
 	if b.Minute != minute {
 		*b = store.Minute{Minute: minute}
 	}
-	if b.Calls, b.Sent, b.Took = b.Calls+1, b.Sent+sent, b.Took+took; failed {
+	b.Calls, b.Sent, b.Took = b.Calls+1, b.Sent+sent, b.Took+took
+	if failed {
 		b.Errors++
 	}
 	s.changed = cmp.Or(s.changed, minute)

@@ -136,13 +136,15 @@ func (d *draft) read(doc store.Document) error {
 	case kindServer:
 		d.changed |= servers
 		added, err := decode[config.Added](doc)
-		if delete(d.stored.Servers, doc.Name); doc.Body != nil {
+		delete(d.stored.Servers, doc.Name)
+		if doc.Body != nil {
 			d.stored.Servers[doc.Name] = Server{added, added.Server(doc.Name)}
 		}
 		return err
 	}
 	var err error
-	switch d.changed |= governance; doc.Kind {
+	d.changed |= governance
+	switch doc.Kind {
 	case kindMember:
 		err = update(d.stored.Members, doc.Name, doc)
 	case kindPerson:
@@ -166,7 +168,8 @@ func decode[T any](doc store.Document) (value T, err error) {
 }
 
 func update[K comparable, T any](all map[K]T, key K, doc store.Document) (err error) {
-	if delete(all, key); doc.Body != nil {
+	delete(all, key)
+	if doc.Body != nil {
 		all[key], err = decode[T](doc)
 	}
 	return err

@@ -23,13 +23,15 @@ func (r *Registry) retain(ctx context.Context) {
 			keep := w.Definition().retention()
 			r.mu.Lock()
 			served := r.serves(w.Name)
-			if r.mu.Unlock(); served {
+			r.mu.Unlock()
+			if served {
 				r.forgetSignIns(ctx, w)
 			}
 			if keep == 0 || !served {
 				continue
 			}
-			if r.prune(ctx, w.Name, keep); w.Name == identity.DefaultWorkspace {
+			r.prune(ctx, w.Name, keep)
+			if w.Name == identity.DefaultWorkspace {
 				r.prune(ctx, "", keep) // the gateway's own
 			}
 		}
