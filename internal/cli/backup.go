@@ -54,7 +54,7 @@ func (r *remote) download(path string) (report backupReport, err error) {
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".part-*")
 	if err != nil {
-		return report, err
+		return report, fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), errors.Unwrap(err)) // without the draft's name
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()

@@ -48,7 +48,7 @@ func checkCommand() *cobra.Command {
 		Use:   "check URL",
 		Short: "Find out whether an MCP server works, and why not",
 		Long:  "Find out whether an MCP server works, and why not. The URL counts as\nuser-supplied, so a private address needs --allow.",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			server := upstream.Server{URL: args[0]}
 			var guard egress.Guard

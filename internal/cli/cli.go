@@ -31,6 +31,17 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+func wrongArguments(cmd *cobra.Command) error {
+	return fmt.Errorf("the usage is: %s %s", cmd.Parent().CommandPath(), cmd.Use)
+}
+
+func oneArgument(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return wrongArguments(cmd)
+	}
+	return nil
+}
+
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
 	// So little is alive that the collector would run every few hundred calls.

@@ -50,7 +50,9 @@ func TestAWrongCommandLineExitsWithTwo(t *testing.T) {
 	for words, args := range map[string][]string{
 		`unknown command "serv"`:  {"serv"},
 		`unknown command "revok"`: {"keys", "revok", "x"},
-		"accepts 1 arg":           {"check"},
+		"mcp-gateway check URL":   {"check"},
+		"connect CLIENT":          {"connect"},
+		"import FILE":             {"import", "a", "b"},
 		"--header number 1":       {"check", url, "--header", "Bearer abc"},
 		"--timeout":               {"check", url, "--timeout", "0"},
 		"--allow":                 {"check", url, "--allow", "a b"},

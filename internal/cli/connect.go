@@ -22,7 +22,7 @@ func connectCommand() *cobra.Command {
 		Use:   "connect CLIENT",
 		Short: "Print what connects a client to the gateway",
 		Long:  "Print what connects a client to the gateway: " + strings.Join(ids, ", ") + ".\nIt holds the key in " + clientKeyVariable + ", if that is set.",
-		Args:  cobra.ExactArgs(1), ValidArgs: ids,
+		Args:  oneArgument, ValidArgs: ids,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, found := snippet.Find(strings.ToLower(args[0]))
 			if !found {

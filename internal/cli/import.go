@@ -14,7 +14,7 @@ func importCommand() *cobra.Command {
 		Use:   "import FILE",
 		Short: "Copy the servers of an MCP client's config into the gateway's own",
 		Long:  "Copy the servers of an MCP client's config into the gateway's own, so that the\nclient's file can then hold the gateway alone. That file is not changed.",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			urls, err := ownURLs(address, publicURL)
 			if err != nil {

@@ -25,7 +25,7 @@ func manage(use, short string, run func(r *remote, args []string) error) *cobra.
 		Args: func(cmd *cobra.Command, args []string) error {
 			noName := func(arg string) bool { return strings.Trim(arg, ".") == "" } // in a URL, ".." is what holds it
 			if len(args) < least || len(args) > words && !strings.Contains(use, "...") || slices.ContainsFunc(args, noName) {
-				return fmt.Errorf("the usage is: %s %s", cmd.Parent().CommandPath(), cmd.Use)
+				return wrongArguments(cmd)
 			}
 			return refuseEmptyFlags(cmd)
 		},

@@ -125,6 +125,7 @@ func TestDecisionsAndRecordsNeedNoRunningGateway(t *testing.T) {
 	expect(t, 0, "Approved 1 change", "review", "approve", "a", "--data", data)
 	expect(t, 0, "the file "+filepath.Join(g.Data, "secret.key"), "backup", filepath.Join(restored, "gateway.db"), "--data", data)
 	expect(t, 1, "exists already", "backup", filepath.Join(restored, "gateway.db"), "--data", data)
+	expect(t, 1, "cannot write in "+filepath.Join(restored, "missing")+": ", "backup", filepath.Join(restored, "missing", "gateway.db"), "--data", data)
 	expect(t, 1, "no gateway is serving", "keys", "list", "--data", data)
 	if g.Restart(); !strings.Contains(g.Run("review"), "Nothing waits") {
 		t.Error("the approval was lost")
