@@ -37,18 +37,9 @@ type Account struct {
 	renewing singleflight.Group
 	masker   atomic.Pointer[inspect.Masker]
 
-	// FailedLogin is the latest, for a terminal that waits on the browser.
-	FailedLogin atomic.Pointer[FailedLogin]
-
 	mu     sync.Mutex
 	seen   []string // the latest tokens
 	wanted []string // the further scopes of a service
-}
-
-// A FailedLogin says when and why.
-type FailedLogin struct {
-	At  time.Time `json:"at"`
-	Why string    `json:"why"`
 }
 
 // A state is what an account knows until it is due. It never changes.

@@ -178,7 +178,9 @@ func (a *App) ConfigError() string {
 }
 
 // FirstLink returns a link that opens the console once, with an administrator's key.
-func (a *App) FirstLink(key string) string { return a.signIn.FirstLink(key) }
+func (a *App) FirstLink(ctx context.Context, key string) (string, error) {
+	return a.signIn.FirstLink(ctx, key)
+}
 
 // ServeStdio serves one client of the default workspace, until its input or ctx ends.
 func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {

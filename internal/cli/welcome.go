@@ -36,12 +36,15 @@ func welcome(cmd *cobra.Command, f serveFlags, cfg *config.Config, gw *app.App, 
 // printKeys issues and prints the keys that a first run needs, and the way into the console.
 func printKeys(cmd *cobra.Command, gw *app.App, local address, adminKey string) error {
 	ctx, endpoint := cmd.Context(), local.Public+"/mcp"
-	invite := func(key string) {
-		printf(cmd, "Open the console (this link works once, within an hour): %s\n\n", gw.FirstLink(key))
+	invite := func(key string) error {
+		link, err := gw.FirstLink(ctx, key)
+		if err == nil {
+			printf(cmd, "Open the console (this link works once, within an hour): %s\n\n", link)
+		}
+		return err
 	}
 	if local.Open {
-		invite(cmp.Or(adminKey, local.Key))
-		return nil
+		return invite(cmp.Or(adminKey, local.Key))
 	}
 	root, err := gw.Admin.Root(identity.Builtin("first run", identity.Admin), "")
 	if err != nil {
@@ -71,9 +74,8 @@ func printKeys(cmd *cobra.Command, gw *app.App, local address, adminKey string) 
 		printf(cmd, "Administrator's key, for the console and the API (shown only now): %s\n\n", adminKey)
 	}
 	if first {
-		invite(cmp.Or(adminKey, local.Key))
-	} else {
-		printf(cmd, "The console is at %s/\n", local.Public)
+		return invite(cmp.Or(adminKey, local.Key))
 	}
+	printf(cmd, "The console is at %s/\n", local.Public)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/oauth"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/workspace"
 )
 
@@ -117,7 +118,17 @@ type Account struct {
 	Since     time.Time `json:"since,omitzero"`
 	Link      string    `json:"link"`
 
-	Failed *account.FailedLogin `json:"failed,omitempty"`
+	Failed *FailedLogin `json:"failed,omitempty"`
+}
+
+// A FailedLogin says when and why. The latest is stored, for a terminal that waits on the browser.
+type FailedLogin struct {
+	At  time.Time `json:"at"`
+	Why string    `json:"why"`
+}
+
+func (c *connection) failure() store.Secret[*FailedLogin] {
+	return store.Secret[*FailedLogin]{Workspace: c.workspace.Name, Server: c.server.Name, Kind: "failed login", Name: c.owner}
 }
 
 // accountOfKey lets a terminal that has a client key see or end its account.
@@ -144,11 +155,16 @@ func (s *Service) serveAccount(w http.ResponseWriter, r *http.Request) (err erro
 	if err == nil && r.URL.Query().Has("check") { // that a login could be made
 		err = c.explain(c.server.Logins().Offered(r.Context()))
 	}
-	if err == nil {
-		login, connected := c.login()
-		reply(w, http.StatusOK, Account{connected, login.Since, s.Link(caller, c.server.Name), c.server.Logins().Account(c.owner).FailedLogin.Load()})
+	if err != nil {
+		return err
 	}
-	return err
+	failed, err := c.failure().Read(r.Context(), s.store())
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	login, connected := c.login()
+	reply(w, http.StatusOK, Account{connected, login.Since, s.Link(caller, c.server.Name), failed})
+	return nil
 }
 
 // visitor returns whom the browser is signed in as, for the accounts on a server, or nil.
@@ -251,7 +267,7 @@ func (v *visit) changeAccount() error {
 			v.redirect(to)
 		}
 	}
-	return c.failed(err)
+	return v.failed(c, err)
 }
 
 func (v *visit) consoleLink(c *connection) *pair {
@@ -262,10 +278,12 @@ func (v *visit) consoleLink(c *connection) *pair {
 }
 
 // failed is explain, and lets a waiting terminal know.
-func (c *connection) failed(err error) error {
+func (v *visit) failed(c *connection, err error) error {
 	err = c.explain(err)
 	if f, ok := errors.AsType[*fault](err); ok {
-		c.server.Logins().Account(c.owner).FailedLogin.Store(&account.FailedLogin{At: time.Now(), Why: f.Description})
+		_ = v.store().Write(v.r.Context(), func(tx *store.Tx) error { // the page says it in any case
+			return c.failure().Put(tx, &FailedLogin{time.Now(), f.Description}, time.Now().Add(time.Hour))
+		})
 	}
 	return err
 }
@@ -298,7 +316,7 @@ func (v *visit) backFromUpstream() error {
 	}
 	save, err := c.server.Logins().Finish(ctx, pending, q)
 	if err != nil {
-		return c.failed(err)
+		return v.failed(c, err)
 	}
 	err = v.registry().Change(ctx, c.record("account.connect"), func(e *workspace.Edit) error {
 		again, _ := v.visitor(pending.Workspace, pending.Server)

@@ -1,9 +1,10 @@
 package signin
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"iter"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 // A Browser is a request to a page of the console, and who is signed in there.
@@ -76,26 +78,40 @@ func (b *Browser) Workspaces() (names []string) {
 
 // A firstLink signs one browser in, once, with a key.
 type firstLink struct {
-	token, key []byte // hashes
-	expires    time.Time
+	Key     []byte    `json:"key_hash"`
+	Expires time.Time `json:"expires"`
+}
+
+func linkOf(token string) store.Secret[firstLink] {
+	return store.Secret[firstLink]{Kind: "first link", Name: hex.EncodeToString(hashed(token))}
 }
 
 // FirstLink returns a link that signs in with a key, once and within an hour.
-func (s *Service) FirstLink(key string) string {
-	token := strings.ToLower(rand.Text())
-	s.link.Store(&firstLink{hashed(token), hashed(key), now().Add(time.Hour)})
-	return s.Base + "/sign-in?link=" + token
+func (s *Service) FirstLink(ctx context.Context, key string) (string, error) {
+	token, link := strings.ToLower(rand.Text()), firstLink{hashed(key), now().Add(time.Hour)}
+	return s.Base + "/sign-in?link=" + token, s.store().Write(ctx, func(tx *store.Tx) error { return linkOf(token).Put(tx, link, link.Expires) })
 }
 
-// UseLink signs in with the token of the FirstLink.
+// UseLink signs in with the token of a FirstLink.
 func (b *Browser) UseLink(token string) error {
-	link := b.v.link.Load()
-	if link == nil || !bytes.Equal(link.token, hashed(token)) || now().After(link.expires) || !b.v.link.CompareAndSwap(link, nil) {
-		err := bad("", "that link has been used, or has expired").as(http.StatusUnauthorized)
-		b.v.Admin.RecordTurnedAway(b.v.r, nil, err)
-		return err
+	ctx, at := b.v.r.Context(), linkOf(token)
+	link, err := at.Read(ctx, b.v.store()) // so that a stranger takes no lock
+	if err == nil {
+		err = b.v.store().Write(ctx, func(tx *store.Tx) error {
+			if _, err := at.Get(tx); err != nil {
+				return err
+			}
+			return at.Delete(tx)
+		})
 	}
-	b.v.begin(session{Key: link.key, Admin: link.key})
+	if errors.Is(err, store.ErrNotFound) || err == nil && now().After(link.Expires) {
+		err = bad("", "that link has been used, or has expired").as(http.StatusUnauthorized)
+		b.v.Admin.RecordTurnedAway(b.v.r, nil, err)
+	}
+	if err != nil {
+		return b.v.faultOf(b.v.r, err)
+	}
+	b.v.begin(session{Key: link.Key, Admin: link.Key})
 	return nil
 }
 

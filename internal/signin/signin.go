@@ -34,7 +34,6 @@ type Service struct {
 	Log   *slog.Logger
 
 	hasConsole bool
-	link       atomic.Pointer[firstLink]
 	settings   atomic.Pointer[settings]
 	tokens     cache[[sha256.Size]byte, token]
 	// Apart, so that a flood of one kind leaves the others alone.
