@@ -24,6 +24,7 @@ import (
 type cluster struct {
 	t        *testing.T
 	postgres *pgtest.Server
+	database string
 	url      string // the proxy's, with no path
 	flags    []string
 	replicas [3]*replica
@@ -57,7 +58,8 @@ func startCluster(t *testing.T, config string) *cluster {
 			}
 		}
 	}})
-	c.flags = []string{"serve", "--config", config, "--database", c.postgres.Database(), "--public-url", c.url, "--drain-delay", "1s"}
+	c.database = c.postgres.Database()
+	c.flags = []string{"serve", "--config", config, "--database", c.database, "--public-url", c.url, "--drain-delay", "1s"}
 	for _, r := range c.replicas { // together, on an empty database
 		c.launch(r)
 		go r.probe(t.Context())

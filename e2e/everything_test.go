@@ -90,6 +90,15 @@ func TestTypeScriptClientUsesAllThatAServerOffers(t *testing.T) {
 			g.connect(t, modern).settled(t)
 			runScript(t, "typescript/serve.test.js", "REVISION="+revision, "GATEWAY_URL="+g.url, "GATEWAY_KEY="+g.key)
 		})
+		t.Run(revision+" on replicas", func(t *testing.T) {
+			t.Parallel()
+			c := startCluster(t, everythingConfig(t))
+			g := c.as("ada")
+			for _, r := range c.replicas {
+				r.direct(g).connect(t, modern).settled(t)
+			}
+			runScript(t, "typescript/serve.test.js", "REVISION="+revision, "GATEWAY_URL="+g.url, "GATEWAY_KEY="+g.key)
+		})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/internal/api"
+	"github.com/mcpgateway/mcp-gateway/internal/cluster"
 	"github.com/mcpgateway/mcp-gateway/internal/console"
 	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
@@ -26,8 +27,10 @@ func (a *App) handler(open context.Context) http.Handler {
 		return a.Registry.Guest(caller)
 	}, a.signIn.Challenge)
 	mcp := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a.metrics.Requests.Add(1)
-		defer a.metrics.Requests.Add(-1)
+		if !cluster.Relayed(r) {
+			a.metrics.Requests.Add(1)
+			defer a.metrics.Requests.Add(-1)
+		}
 		endpoint.ServeHTTP(w, r)
 	})
 	mux := http.NewServeMux()
@@ -49,7 +52,7 @@ func (a *App) handler(open context.Context) http.Handler {
 			probed(w, a.ready(r.Context()))
 		case path == "/metrics": // which needs a key, and so no check of the Host
 			a.scrape(w, r)
-		case !a.gate.Load().Admit(w, r):
+		case !cluster.Relayed(r) && !a.gate.Load().Admit(w, r): // the first replica may have names of its own
 			if r.Method != http.MethodOptions {
 				a.metrics.TurnedAway.Add("host_or_origin")
 			}

@@ -138,15 +138,16 @@ func (l *life) receive() error {
 		if time.Since(called) >= rollCall {
 			// Before the letters, so that a replica's last ones are read before it is missed.
 			called = time.Now()
-			replicas, err = l.store.Replicas(ctx)
+			replicas, err = l.presence.Replicas(ctx)
 		}
 		if err == nil && time.Since(tidied) >= time.Minute {
-			tidied, err = time.Now(), l.store.TidyReplicas(ctx)
+			tidied, err = time.Now(), l.presence.Tidy(ctx)
 		}
-		if err == nil {
-			err = l.read(ctx)
+		cancel()
+		for more := true; more && err == nil; {
+			more, err = l.read()
 		}
-		if cancel(); err != nil {
+		if err != nil {
 			return err
 		} else if replicas != nil {
 			l.miss(replicas, called)
@@ -182,8 +183,7 @@ func (l *life) lifeOf(ctx context.Context, replica string) (int64, error) {
 	if l.mu.Unlock(); known != 0 {
 		return known, nil
 	}
-	replicas, err := l.store.Replicas(ctx) // it may just have come
-	return replicas[replica], err
+	return l.store.LifeOf(ctx, replica) // it may just have come
 }
 
 // Present reports whether the replica is in touch with PostgreSQL.

@@ -130,3 +130,19 @@ func TestAClientThatStallsHoldsUpItsStreamAndEndsItByLeaving(t *testing.T) {
 		t.Errorf("%d parts were written for a client that read none", written.Load())
 	}
 }
+
+func TestALargeAnswerHoldsItsWriterUntilTheClientHasTakenIt(t *testing.T) {
+	const size = 24 << 20 // more than the sockets' buffers
+	var over atomic.Bool
+	p := start(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(make([]byte, size))
+		over.Store(true)
+	})
+	resp := p.open(t, "")
+	if over.Load() {
+		t.Error("the answer waits in memory that nobody pays for")
+	}
+	if n, err := io.Copy(io.Discard, resp.Body); n != size || err != nil {
+		t.Errorf("got %d bytes and %v", n, err)
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 // A replica that serves waits for the relaying one after so many parts or bytes, so
 // that a slow client holds up its own stream, and fills no memory.
-const windowParts, windowBytes = 32, 1 << 20
+const windowParts, windowBytes = 32, 128 << 10
 
 // sent is a request that this replica has relayed.
 type sent struct {
@@ -49,41 +49,45 @@ func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r 
 	for unread := time.After(patience); ; {
 		select {
 		case m, alive := <-s.replies:
-			switch unread = nil; {
-			case !alive && l.recall(to, of), alive && m.Kind == moved:
+			if unread = nil; !alive {
+				if recalled, _ := l.recall(to, of); !recalled {
+					return ErrLost
+				}
+			}
+			if !alive || m.Kind == moved {
 				return errElsewhere
-			case !alive:
-				return ErrLost
 			}
 			if err := passOn(w, m); m.Kind == last {
 				return nil
 			} else if err != nil {
-				return l.abandon(to, of)
+				return l.abandon(to, of, nil)
 			} else if m.Asks {
 				_ = l.send(to, &letter{Kind: goOn, Of: of}) // a failure ends this life
 			}
 		case <-unread:
-			if l.recall(to, of) { // it is present, but frozen
+			if recalled, err := l.recall(to, of); err != nil { // it may be gone, and then no answer would come
+				return l.abandon(to, of, ErrLost)
+			} else if recalled { // it is present, but frozen
 				return l.unavailable(ctx, fmt.Errorf("replica %s does not read its letters", to))
 			}
 		case <-ctx.Done():
-			return l.abandon(to, of)
+			return l.abandon(to, of, ctx.Err())
 		case <-l.ctx.Done():
 			return ErrLost
 		}
 	}
 }
 
-func (l *life) recall(to string, of origin) bool {
+func (l *life) recall(to string, of origin) (bool, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, patience)
 	defer cancel()
 	return l.store.Recall(ctx, to, fmt.Sprint(of))
 }
 
-// abandon is for a client that has gone. To the other replica it is a closed connection.
-func (l *life) abandon(to string, of origin) error {
+// abandon is a closed connection to the other replica. It returns its cause.
+func (l *life) abandon(to string, of origin, cause error) error {
 	_ = l.send(to, &letter{Kind: cancel, Of: of}) // a failure ends this life, which says as much
-	return nil
+	return cause
 }
 
 func passOn(w http.ResponseWriter, m *letter) error {

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -55,15 +54,17 @@ func (c *Cluster) Route(ctx context.Context, name string, w http.ResponseWriter,
 // one is gone, the request is to be served here.
 func (c *Cluster) Relay(ctx context.Context, replica string, w http.ResponseWriter, r *http.Request, body []byte) (here bool, err error) {
 	l := c.life.Load()
-	if replica == c.Name() || r.Context().Value(servedKey{}) != nil {
+	if replica == c.Name() || Relayed(r) {
 		return true, nil
 	} else if l == nil {
 		return false, ErrUnavailable
 	}
-	if err = l.forward(ctx, replica, w, r, body); errors.Is(err, errElsewhere) {
-		return true, nil
+	if err = l.forward(ctx, replica, w, r, body); !errors.Is(err, errElsewhere) {
+		return false, err
+	} else if time.Now().Before(l.settled) { // it may be about to come back
+		return false, ErrUnavailable
 	}
-	return false, err
+	return true, nil
 }
 
 func (l *life) unavailable(ctx context.Context, cause error) error {
@@ -126,15 +127,15 @@ func (l *life) forget(name string) {
 	l.forgotten++
 }
 
-// Elsewhere reports whether another replica is known to be the home of something.
-func (c *Cluster) Elsewhere(name string) bool {
+// Known returns the home of something, or "" if PostgreSQL would have to be asked.
+func (c *Cluster) Known(name string) string {
 	l := c.life.Load()
 	if l == nil {
-		return false
+		return ""
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return cmp.Or(l.homes[name], c.Name()) != c.Name()
+	return l.homes[name]
 }
 
 // Claim makes this replica the home of something new. If that fails, the next to be asked for it is.

@@ -113,24 +113,26 @@ func (l *life) deliver() error {
 	}
 }
 
-// read takes the letters that have come. It waits for none of those whom they concern.
-func (l *life) read(ctx context.Context) error {
+// read takes a batch of the letters that have come. It waits for none of those whom they concern.
+func (l *life) read() (more bool, err error) {
 	l.reading.Lock()
 	defer l.reading.Unlock()
 	if l.closed {
-		return nil
+		return false, nil
 	}
-	all, err := l.presence.Take(ctx)
+	ctx, cancel := context.WithTimeout(l.ctx, 2*patience)
+	defer cancel()
+	all, more, err := l.presence.Take(ctx, maxBatch)
 	for _, sealed := range all {
 		var m letter
 		plain, _ := l.store.Vault.UnsealBytes(sealed, binding(l.Name()))
 		head, body, _ := bytes.Cut(plain, []byte("\n"))
 		if m.body = body; json.Unmarshal(head, &m, wire.AsSent) != nil {
-			return errors.New("a letter from another replica does not open")
+			return false, errors.New("a letter from another replica does not open")
 		}
 		l.dispatch(&m)
 	}
-	return err
+	return more, err
 }
 
 func (l *life) dispatch(m *letter) {

@@ -28,6 +28,9 @@ type served struct {
 
 type servedKey struct{}
 
+// Relayed reports whether a request came by way of another replica.
+func Relayed(r *http.Request) bool { return r.Context().Value(servedKey{}) != nil }
+
 // serve needs l.mu.
 func (l *life) serve(m *letter) {
 	s := &served{life: l, of: m.Of, began: time.Now(), passedOn: make(chan struct{}, 1), kind: last, header: http.Header{}}
@@ -65,8 +68,11 @@ func (s *served) Header() http.Header { return s.header }
 
 func (s *served) WriteHeader(status int) { s.status = cmp.Or(s.status, status) }
 
+// Write waits until a large answer is passed on, so that its writer pays for the memory meanwhile.
 func (s *served) Write(p []byte) (int, error) {
-	s.body = append(s.body, p...)
+	if s.body = append(s.body, p...); len(s.body) >= windowBytes {
+		return len(p), s.FlushError()
+	}
 	return len(p), s.ctx.Err()
 }
 

@@ -42,20 +42,11 @@ func (v *visit) withSession(m *wire.Message, serve func(*session)) {
 		serve(v.stateless(ctx, v.newClient(v.guest, v.server), cmp.Or(version, wire.LastBatching)))
 		return
 	}
-	home := ""
-	if v.cluster != nil {
-		if home = sessionHome(v.guest.Key, sessionID); !v.atHome(m, home, v.r.Method == http.MethodGet) {
-			if v.cluster.Elsewhere(home) {
-				v.sessions.disown(sessionID, v.guest)
-			}
-			return
-		}
+	if !v.atSessionsHome(m, sessionID) {
+		return
 	}
 	s, err := v.sessions.acquire(v.r.Context(), sessionID, v.guest, v.server)
 	if err != nil {
-		if home != "" {
-			v.cluster.Release(home)
-		}
 		v.refuseSession(m, err)
 		return
 	}
@@ -98,6 +89,8 @@ func (v *visit) batch(messages []wire.Value) {
 	v.withSession(new(wire.Message), func(s *session) {
 		if err := checkBatch(s.version, messages); err != nil {
 			v.refuse(http.StatusBadRequest, new(wire.Message), err)
+			return
+		} else if s.isStateless() && !v.atHome(new(wire.Message), callerHome(v.guest.Key)) {
 			return
 		}
 		out := newResponder(v.w, v.r)

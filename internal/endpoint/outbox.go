@@ -98,10 +98,12 @@ func (o *outbox) pop() queued {
 }
 
 // hasReader reports whether a stream is taking messages.
-func (o *outbox) hasReader() bool {
+func (o *outbox) hasReader() bool { return o.streams() > 0 }
+
+func (o *outbox) streams() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.readers > 0
+	return o.readers
 }
 
 // drain sends messages as they come, until ctx ends or the sink fails. It calls

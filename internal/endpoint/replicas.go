@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -17,6 +16,8 @@ import (
 // process. Without a cluster, every function here says to serve it on the spot.
 
 func sessionHome(c *identity.Caller, id string) string { return "session " + c.ID + " " + id }
+
+func callerHome(c *identity.Caller) string { return "caller " + c.Workspace + " " + c.Owner }
 
 // own returns a new ID for something that this replica waits for.
 func (e *Endpoint) own() string {
@@ -38,18 +39,41 @@ func (v *visit) atOwner(m *wire.Message, id string) bool {
 }
 
 // atHome reports whether a request for what has a home is to be served here.
-func (v *visit) atHome(m *wire.Message, name string, endless bool) bool {
+func (v *visit) atHome(m *wire.Message, name string) bool {
 	if v.cluster == nil || v.addressed {
 		return true
 	}
 	ctx := v.r.Context()
-	if endless {
+	if v.r.Method == http.MethodGet || m.Method == "subscriptions/listen" { // which only a drain ends
 		var stop func()
 		ctx, stop = until(ctx, v.open)
 		defer stop()
 	}
 	here, err := v.cluster.Route(ctx, name, v.w, v.r, v.body)
 	return v.routed(m, here, err)
+}
+
+// atSessionsHome gives no home to a session that is not stored, and drops the copy
+// of one that was moved or ended while this replica was away.
+func (v *visit) atSessionsHome(m *wire.Message, id string) bool {
+	if v.cluster == nil {
+		return true
+	}
+	name := sessionHome(v.guest.Key, id)
+	if v.cluster.Known(name) == "" {
+		if _, err := v.sessions.stored(v.r.Context(), id, v.guest); err != nil {
+			if errors.Is(err, errUnknownSession) {
+				v.sessions.disown(id, v.guest)
+			}
+			v.refuseSession(m, err)
+			return false
+		}
+	}
+	here := v.atHome(m, name)
+	if home := v.cluster.Known(name); !here && home != "" && home != v.cluster.Name() {
+		v.sessions.disown(id, v.guest)
+	}
+	return here
 }
 
 // atCallersHome is for a request with no session. Those to a server that keeps
@@ -64,26 +88,31 @@ func (v *visit) atCallersHome(x *exchange) bool {
 			return v.atOwner(m, state.Waiting)
 		}
 	}
-	key := v.guest.Key
-	return !x.NeedsState() || v.atHome(m, fmt.Sprintf("caller %s %s", key.Workspace, key.Owner), x.Method == "subscriptions/listen")
+	return !x.NeedsState() || v.atHome(m, callerHome(v.guest.Key))
 }
 
-// routed tells the client if its request could not be relayed.
+var errDraining = errors.New("this replica is shutting down; try again")
+
+// routed tells the client if its request could not be relayed to the end.
 func (v *visit) routed(m *wire.Message, here bool, err error) bool {
-	if err == nil || errors.Is(err, context.Canceled) {
+	if err == nil || v.r.Context().Err() != nil {
 		return here
 	}
-	fault := wire.Errorf(wire.CodeInternal, "%v", err)
-	switch {
-	case !errors.Is(err, cluster.ErrLost):
+	answer := &wire.Message{ID: m.ID, Error: wire.Errorf(wire.CodeInternal, "%v", err)}
+	if errors.Is(err, context.Canceled) { // by a drain, and a stream then ends as it does at home
+		answer = &wire.Message{ID: m.ID, Result: wire.Object{}.With("resultType", complete).WithMeta(wire.Object{}.With(wire.MetaSubscriptionID, m.ID))}
+		err = errDraining
+	}
+	switch begun := v.w.Header().Get("Content-Type"); {
+	case begun == "" && errors.Is(err, cluster.ErrLost):
+		refuse(v.w, http.StatusBadGateway, m.ID, answer.Error)
+	case begun == "":
 		v.w.Header().Set("Retry-After", "1")
-		refuse(v.w, http.StatusServiceUnavailable, m.ID, fault)
-	case v.w.Header().Get("Content-Type") != eventsType[0]:
-		refuse(v.w, http.StatusBadGateway, m.ID, fault)
-	case m.ID != nil: // its stream has begun
+		refuse(v.w, http.StatusServiceUnavailable, m.ID, wire.Errorf(wire.CodeInternal, "%v", err))
+	case begun == eventsType[0] && m.ID != nil:
 		out := newResponder(v.w, v.r)
 		out.streaming = true
-		out.finish(http.StatusOK, &wire.Message{ID: m.ID, Error: fault})
+		out.finish(http.StatusOK, answer)
 	}
 	return false
 }

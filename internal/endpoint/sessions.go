@@ -95,17 +95,23 @@ func (t *sessions) acquire(ctx context.Context, id string, guest gateway.Guest, 
 func (t *sessions) restore(ctx context.Context, id string, guest gateway.Guest, server string) (*session, error) {
 	t.removing.RLock()
 	defer t.removing.RUnlock()
-	var state sessionState
-	stored, err := t.store.Session(ctx, id, guest.Key.ID)
-	if err == nil {
-		err = json.Unmarshal(stored, &state)
-	}
-	if errors.Is(err, store.ErrNotFound) || err == nil && state.Server != server {
-		return nil, errUnknownSession
-	} else if err != nil {
+	state, err := t.stored(ctx, id, guest)
+	if err != nil {
 		return nil, err
+	} else if state.Server != server {
+		return nil, errUnknownSession
 	}
 	return t.admit(id, guest, state)
+}
+
+func (t *sessions) stored(ctx context.Context, id string, guest gateway.Guest) (state sessionState, err error) {
+	encoded, err := t.store.Session(ctx, id, guest.Key.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		err = errUnknownSession
+	} else if err == nil {
+		err = json.Unmarshal(encoded, &state)
+	}
+	return state, err
 }
 
 // admit brings a session into memory, unless another request just has.
@@ -164,11 +170,12 @@ func (t *sessions) evictOne(among func(*gateway.Client) bool) bool {
 	return idlest != nil
 }
 
-// disown ends the copy of a session that has gone to another replica, unless it is in use.
+// disown ends the copy of a session that is no longer this replica's, unless a call
+// uses it. Its streams end too, so that the client opens others at its new home.
 func (t *sessions) disown(id string, guest gateway.Guest) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s := t.live[id]; s != nil && s.client.Key.ID == guest.Key.ID && s.usage.requests == 0 {
+	if s := t.live[id]; s != nil && s.client.Key.ID == guest.Key.ID && s.usage.requests == s.outbox.streams() {
 		s.end()
 	}
 }

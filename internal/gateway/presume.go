@@ -1,9 +1,10 @@
 package gateway
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -54,23 +55,22 @@ func (req *Request) MayInterrupt() bool {
 	return reach.HoldsAnything() && (!t.lookUp(req.Client) || reach.MayHold(t.Target))
 }
 
-// NeedsState reports whether a request may be for a server that keeps something
-// between a caller's requests.
+// NeedsState reports whether a request may concern a server that keeps something
+// between a caller's requests. Such a server can give the caller lists of its own.
 func (req *Request) NeedsState() bool {
 	c := req.Client
-	keeps := func(name string) bool {
-		s := c.Gateway.Fleet.ServerFor(c.Caller, cmp.Or(c.Server, name))
-		return s != nil && s.KeepsState()
-	}
+	keeps := func(s *fleet.Server) bool { return s != nil && s.KeepsState() }
 	switch req.Method {
 	case "tools/call", "prompts/get", "resources/read":
-		return keeps(req.presumedTarget().Server)
+		return keeps(req.presumedTarget().server)
 	case "tasks/get", "tasks/update", "tasks/cancel":
 		s, _, err := c.unmark("taskId", req.Params.Get("taskId"))
-		return err == nil && s.KeepsState()
-	case "subscriptions/listen":
-		filter := req.Params.Object("notifications")
-		return wire.LongerThan(filter.Get("resourceSubscriptions"), 0) || wire.LongerThan(filter.Get("taskIds"), 0)
+		return err == nil && keeps(s)
+	case "ping", "server/discover":
+		return false
 	}
-	return false
+	if !c.namespaced() {
+		return keeps(c.Gateway.Fleet.ServerFor(c.Caller, c.Server))
+	}
+	return slices.ContainsFunc(c.Gateway.Fleet.Servers(), keeps)
 }

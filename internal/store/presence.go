@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 
@@ -62,16 +61,26 @@ func (p *Presence) Close() {
 	_, _ = p.in.Close(ctx), p.out.Close(ctx) // each closes its socket whatever happens
 }
 
-// Replicas returns the Life of each that is present, by name.
-func (s *Store) Replicas(ctx context.Context) (map[string]int64, error) {
+// Replicas returns the Life of each that is present, by name. It uses the
+// connection for reading, so that no other query can hold it up.
+func (p *Presence) Replicas(ctx context.Context) (map[string]int64, error) {
+	var name string
+	var life int64
 	lives := map[string]int64{}
-	_, err := all(ctx, s.readers, func(rows *sql.Rows) (name string, err error) {
-		var life int64
-		err = rows.Scan(&name, &life)
+	rows, _ := p.in.Query(ctx, presentReplicas) // its error is that of the rows
+	_, err := pgx.ForEachRow(rows, []any{&name, &life}, func() error {
 		lives[name] = life
-		return name, err
-	}, presentReplicas)
+		return nil
+	})
 	return lives, err
+}
+
+// LifeOf returns a replica's, or 0 if it is absent.
+func (s *Store) LifeOf(ctx context.Context, replica string) (int64, error) {
+	if !isName(replica) { // a client can make one up
+		return 0, nil
+	}
+	return one[int64](ctx, s.readers, `SELECT coalesce(max(pid), 0) FROM (`+presentReplicas+`) AS present WHERE name = $1`, replica)
 }
 
 // Await returns when a letter may have come, or after a time.
@@ -91,11 +100,18 @@ func (p *Presence) Await(ctx context.Context, most time.Duration) error {
 	}
 }
 
-// Take returns the letters that have come, in order, and deletes them.
-func (p *Presence) Take(ctx context.Context) ([][]byte, error) {
-	rows, _ := p.in.Query(ctx, `WITH taken AS (DELETE FROM letters WHERE recipient = $1 RETURNING id, body)
-		SELECT body FROM taken ORDER BY id`, p.name) // its error is that of the rows
-	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
+// Take returns the letters that have come, in order, and deletes them. It stops
+// once it has so many bytes, and then reports that there may be more.
+func (p *Presence) Take(ctx context.Context, bytes int) (letters [][]byte, more bool, err error) {
+	rows, _ := p.in.Query(ctx, `WITH
+		waiting AS (SELECT id, sum(length(body)) OVER (ORDER BY id) - length(body) AS ahead FROM letters WHERE recipient = $1),
+		taken AS (DELETE FROM letters WHERE recipient = $1 AND id <= (SELECT max(id) FROM waiting WHERE ahead < $2) RETURNING id, body)
+		SELECT body FROM taken ORDER BY id`, p.name, bytes) // its error is that of the rows
+	letters, err = pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	for _, body := range letters {
+		bytes -= len(body)
+	}
+	return letters, bytes <= 0, err
 }
 
 // Post sends letters, in order.
@@ -111,8 +127,9 @@ func (p *Presence) Post(ctx context.Context, letters []Letter) error {
 	return err
 }
 
-// Recall takes a letter back, and reports whether it did, which proves that it was never read.
-func (s *Store) Recall(ctx context.Context, to, label string) bool {
-	_, err := one[int64](ctx, s.readers, `DELETE FROM letters WHERE recipient = $1 AND label = $2 RETURNING id`, to, label)
-	return err == nil
+// Recall takes a letter back, and reports whether it did, which proves that it was
+// never read. After an error it may have done either.
+func (s *Store) Recall(ctx context.Context, to, label string) (bool, error) {
+	return one[bool](ctx, s.readers, `WITH recalled AS (DELETE FROM letters WHERE recipient = $1 AND label = $2 RETURNING id)
+		SELECT count(*) > 0 FROM recalled`, to, label)
 }

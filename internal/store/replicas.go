@@ -43,9 +43,9 @@ func (s *Store) ReleaseHomes(ctx context.Context) error {
 	return err
 }
 
-// TidyReplicas deletes what dead replicas held or never read, and the full buckets.
-func (s *Store) TidyReplicas(ctx context.Context) error {
-	_, err := s.readers.ExecContext(ctx, `WITH
+// Tidy deletes what dead replicas held or never read, and the full buckets.
+func (p *Presence) Tidy(ctx context.Context) error {
+	_, err := p.in.Exec(ctx, `WITH
 		homes AS (DELETE FROM homes WHERE replica NOT IN (SELECT name FROM (`+presentReplicas+`) AS present)),
 		rates AS (DELETE FROM rates WHERE due < extract(epoch FROM now()))
 		DELETE FROM letters WHERE sent_at < now() - interval '5 minutes'`)
