@@ -40,9 +40,11 @@ func (s *Store) Attend(ctx context.Context) (p *Presence, err error) {
 	}
 	// A life that PostgreSQL has not yet seen end must not be taken for this one.
 	// The keepalives end it within ten seconds of the machine's vanishing, and the timeout of the process's freezing.
+	// Only a plain index scan learns which letters are gone. Any other reads them all again until the next vacuum.
 	_, err = p.in.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM (`+presentReplicas+`) AS present WHERE name = '`+s.Name+`';
 		SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 10000;
 		SELECT set_config(name, '15s', false) FROM pg_settings WHERE name = 'idle_session_timeout';
+		SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
 		LISTEN "`+s.Name+`"; SET application_name = '`+application+s.Name+` present'`)
 	if err == nil {
 		err = p.in.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&p.Life)
@@ -104,8 +106,8 @@ func (p *Presence) Await(ctx context.Context, most time.Duration) error {
 // once it has so many bytes, and then reports that there may be more.
 func (p *Presence) Take(ctx context.Context, bytes int) (letters [][]byte, more bool, err error) {
 	rows, _ := p.in.Query(ctx, `WITH
-		waiting AS (SELECT id, sum(length(body)) OVER (ORDER BY id) - length(body) AS ahead FROM letters WHERE recipient = $1),
-		taken AS (DELETE FROM letters WHERE recipient = $1 AND id <= (SELECT max(id) FROM waiting WHERE ahead < $2) RETURNING id, body)
+		waiting AS (SELECT ctid, sum(length(body)) OVER (ORDER BY id) - length(body) AS ahead FROM letters WHERE recipient = $1),
+		taken AS (DELETE FROM letters WHERE ctid = ANY(ARRAY(SELECT ctid FROM waiting WHERE ahead < $2)) RETURNING id, body)
 		SELECT body FROM taken ORDER BY id`, p.name, bytes) // its error is that of the rows
 	letters, err = pgx.CollectRows(rows, pgx.RowTo[[]byte])
 	for _, body := range letters {
