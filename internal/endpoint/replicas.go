@@ -46,7 +46,7 @@ func (v *visit) atHome(m *wire.Message, name string) bool {
 	ctx := v.r.Context()
 	if v.r.Method == http.MethodGet || m.Method == "subscriptions/listen" { // which only a drain ends
 		var stop func()
-		ctx, stop = until(ctx, v.open)
+		ctx, stop = v.until(ctx, v.open)
 		defer stop()
 	}
 	here, err := v.cluster.Route(ctx, name, v.w, v.r, v.body)
@@ -110,7 +110,7 @@ func (v *visit) routed(m *wire.Message, here bool, err error) bool {
 		v.w.Header().Set("Retry-After", "1")
 		refuse(v.w, http.StatusServiceUnavailable, m.ID, wire.Errorf(wire.CodeInternal, "%v", err))
 	case begun == eventsType[0] && m.ID != nil:
-		out := newResponder(v.w, v.r)
+		out := v.newResponder()
 		out.streaming = true
 		out.finish(http.StatusOK, answer)
 	}
