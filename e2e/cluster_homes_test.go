@@ -23,8 +23,11 @@ const (
 	whoami     = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"ext_s_whoami"}}`
 )
 
+// An opened response is closed when its test ends.
+type opened struct{ *http.Response }
+
 // open sends a legacy request. Headers come in pairs.
-func (g *gateway) open(t *testing.T, method, path, body string, headers ...string) *http.Response {
+func (g *gateway) open(t *testing.T, method, path, body string, headers ...string) opened {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
@@ -38,10 +41,10 @@ func (g *gateway) open(t *testing.T, method, path, body string, headers ...strin
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { resp.Body.Close() })
-	return resp
+	return opened{resp}
 }
 
-func whole(t *testing.T, resp *http.Response) string {
+func whole(t *testing.T, resp opened) string {
 	t.Helper()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {

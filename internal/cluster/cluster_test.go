@@ -56,14 +56,17 @@ func start(t *testing.T, serve http.HandlerFunc) *pair {
 	return p
 }
 
-func (p *pair) open(t *testing.T, body string) *http.Response {
+// An opened response is closed when its test ends.
+type opened struct{ *http.Response }
+
+func (p *pair) open(t *testing.T, body string) opened {
 	t.Helper()
 	resp, err := http.Post(p.url+"/a%2Fb?c=d", "text/x-\xff", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { resp.Body.Close() })
-	return resp
+	return opened{resp}
 }
 
 func (p *pair) post(t *testing.T, body string) string {
