@@ -56,13 +56,21 @@ func start(t *testing.T, serve http.HandlerFunc) *pair {
 	return p
 }
 
-func (p *pair) open(t *testing.T, body string) *http.Response {
+// An opened response is closed when its test ends.
+type opened struct{ *http.Response }
+
+func (p *pair) open(t *testing.T, body string) opened {
 	t.Helper()
 	resp, err := http.Post(p.url+"/a%2Fb?c=d", "text/x-\xff", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
+<<<<<<< HEAD
 	return resp
+=======
+	t.Cleanup(func() { resp.Body.Close() })
+	return opened{resp}
+>>>>>>> f0ccd0aa37c0f9452959992c99104cf39b1c8f9e
 }
 
 func (p *pair) post(t *testing.T, body string) string {
@@ -130,5 +138,21 @@ func TestAClientThatStallsHoldsUpItsStreamAndEndsItByLeaving(t *testing.T) {
 	resp.Body.Close()
 	if <-ended; written.Load() > parts/2 { // the sockets' buffers take a few MB
 		t.Errorf("%d parts were written for a client that read none", written.Load())
+	}
+}
+
+func TestALargeAnswerHoldsItsWriterUntilTheClientHasTakenIt(t *testing.T) {
+	const size = 24 << 20 // more than the sockets' buffers
+	var over atomic.Bool
+	p := start(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(make([]byte, size))
+		over.Store(true)
+	})
+	resp := p.open(t, "")
+	if over.Load() {
+		t.Error("the answer waits in memory that nobody pays for")
+	}
+	if n, err := io.Copy(io.Discard, resp.Body); n != size || err != nil {
+		t.Errorf("got %d bytes and %v", n, err)
 	}
 }
