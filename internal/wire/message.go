@@ -56,7 +56,7 @@ func (e *envelope) scan(s *scanner) (ambiguity, err error) {
 		}
 		return errors.New("a message must be a JSON object"), s.end()
 	}
-	err = s.object(func(name []byte) (err error) {
+	err = s.walk(func(name []byte) (err error) {
 		var field *Value
 		var body *Object
 		switch string(name) {
@@ -122,11 +122,11 @@ func ParseStrict(data []byte) (Message, *Error) {
 		return Message{}, Errorf(CodeParse, "the message is not valid UTF-8")
 	}
 	var e envelope
-	names := nameStacks.Get().(*nameStack)
-	s := scanner{data: data, unique: true, names: names[:0]}
+	names := nameRooms.Get().(*nameRoom)
+	s := scanner{data: data, unique: true, names: nameStack{few: names[:0]}}
 	ambiguity, err := e.scan(&s)
-	*names = nameStack{}
-	nameStacks.Put(names)
+	*names = nameRoom{}
+	nameRooms.Put(names)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok && syntax.wellFormed {
 		return Message{ID: e.message().ID}, Errorf(CodeInvalidRequest, "%v", err)
 	} else if err != nil {
@@ -142,10 +142,10 @@ func ParseStrict(data []byte) (Message, *Error) {
 	return m, nil
 }
 
-// A nameStack is enough for the scanner's names in a usual message.
-type nameStack [24][]byte
+// A nameRoom is enough for the scanner's names in a usual message.
+type nameRoom [24]seenName
 
-var nameStacks = sync.Pool{New: func() any { return new(nameStack) }}
+var nameRooms = sync.Pool{New: func() any { return new(nameRoom) }}
 
 func (e *envelope) check(m *Message) error {
 	switch {
@@ -240,6 +240,18 @@ func Batch(data []byte) (messages []Value) {
 // Encode returns m as one line of JSON between a prefix and a suffix, which
 // are the framing.
 func (m *Message) Encode(prefix, suffix string) *Buffer {
+	buf := m.encode(prefix, suffix)
+	// In valid JSON a line break can only be white space.
+	text := buf.B[len(prefix) : len(buf.B)-len(suffix)]
+	blank(text, '\n')
+	blank(text, '\r')
+	return buf
+}
+
+// Body returns m as the whole of an HTTP body, which may have several lines.
+func (m *Message) Body() *Buffer { return m.encode("", "") }
+
+func (m *Message) encode(prefix, suffix string) *Buffer {
 	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.Size() + m.Result.Size() + m.Meta.Size() + 64)
 	b := append(append(buf.B, prefix...), `{"jsonrpc":"2.0"`...)
 	if m.ID != nil {
@@ -256,9 +268,6 @@ func (m *Message) Encode(prefix, suffix string) *Buffer {
 	default:
 		b = m.appendBody(append(b, `,"result":`...), m.Result)
 	}
-	// In valid JSON a line break can only be white space.
-	blank(b[len(prefix):], '\n')
-	blank(b[len(prefix):], '\r')
 	buf.B = append(append(b, '}'), suffix...)
 	return buf
 }

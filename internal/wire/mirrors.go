@@ -37,9 +37,9 @@ func (m Mirror) Value(arguments Object) (string, bool) {
 // plainInteger writes 42.0 and 4.2e1 as 42. It leaves alone what is not a JSON
 // number, and what a float64 would confuse with its neighbours.
 func plainInteger(text string) string {
-	s := scanner{data: []byte(text)}
+	end, problem := number([]byte(text), 0)
 	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 || s.number() != nil || s.end() != nil {
+	if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 || problem != "" || end < len(text) {
 		return text
 	}
 	return strconv.FormatInt(int64(n), 10)

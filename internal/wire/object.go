@@ -50,12 +50,12 @@ func Members(v Value) Object {
 
 func (s *scanner) members() (Object, error) {
 	if s.peek() != '{' {
-		return nil, s.fail("expected an object")
+		return nil, s.fail(s.pos, "expected an object")
 	}
 	o := make(Object, 0, 4)
-	err := s.object(func(name []byte) error {
+	err := s.walk(func(name []byte) error {
 		if len(o) == MaxMembers {
-			return s.refuse(fmt.Sprintf("more than %d members", MaxMembers))
+			return s.refuse(s.pos, fmt.Sprintf("more than %d members", MaxMembers))
 		}
 		bare, uris := !s.escapedName, s.uris
 		read := s.value
@@ -77,7 +77,7 @@ const worthSplitting = 2 << 10
 func (s *scanner) splitArguments() (Value, error) {
 	const few = 64
 	start := s.pos
-	err := s.object(func(name []byte) error {
+	err := s.walk(func(name []byte) error {
 		value, err := s.value()
 		if len(s.arguments) <= few {
 			s.arguments = append(s.arguments, Member{Name: string(name), Value: value})

@@ -24,7 +24,7 @@ func Rewrite(v Value, edit func(at Path, quoted Value) Value) Value {
 		return nil
 	}
 	r := rewriter{scanner: scanner{data: v}, edit: edit}
-	if err := r.walk(); err != nil || r.out == nil {
+	if err := r.rewrite(); err != nil || r.out == nil {
 		return v
 	}
 	return append(r.out, v[r.copied:]...)
@@ -38,14 +38,14 @@ type rewriter struct {
 	copied int // how much of the input is in out
 }
 
-func (r *rewriter) walk() error {
+func (r *rewriter) rewrite() error {
 	switch r.peek() {
 	case '[':
-		return r.array(r.walk)
+		return r.walk(func([]byte) error { return r.rewrite() })
 	case '{':
-		return r.object(func(name []byte) error {
+		return r.walk(func(name []byte) error {
 			r.path = append(r.path, name)
-			err := r.walk()
+			err := r.rewrite()
 			r.path = r.path[:len(r.path)-1]
 			return err
 		})

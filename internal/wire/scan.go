@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"bytes"
-	"fmt"
-)
+import "fmt"
 
 // MaxDepth is the deepest nesting of objects and arrays in one message.
 const MaxDepth = 1000
@@ -34,35 +31,43 @@ type scanner struct {
 
 	arguments Object // see Message
 
-	unique bool     // refuse an object that repeats a name
-	names  [][]byte // the names seen so far in each open object
+	unique bool // refuse an object that repeats a name
+	names  nameStack
 }
 
-func (s *scanner) fail(problem string) error {
-	if s.pos >= len(s.data) {
+func (s *scanner) fail(at int, problem string) error {
+	if s.pos = at; at >= len(s.data) {
 		problem = "unexpected end"
 	}
-	return &SyntaxError{Offset: s.pos, Problem: problem}
+	return &SyntaxError{Offset: at, Problem: problem}
 }
 
-func (s *scanner) refuse(problem string) error {
-	return &SyntaxError{Offset: s.pos, Problem: problem, wellFormed: true}
+func (s *scanner) refuse(at int, problem string) error {
+	s.pos = at
+	return &SyntaxError{Offset: at, Problem: problem, wellFormed: true}
+}
+
+// token returns the first byte from i on that is not white space, or 0 at the
+// end, and its place.
+func token(data []byte, i int) (byte, int) {
+	for ; uint(i) < uint(len(data)); i++ {
+		if c := data[i]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+			return c, i
+		}
+	}
+	return 0, i
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
-func (s *scanner) peek() byte {
-	for ; s.pos < len(s.data); s.pos++ {
-		if c := s.data[s.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
-			return c
-		}
-	}
-	return 0
+func (s *scanner) peek() (c byte) {
+	c, s.pos = token(s.data, s.pos)
+	return c
 }
 
 // end checks that only white space remains.
 func (s *scanner) end() error {
 	if s.peek(); s.pos < len(s.data) {
-		return s.fail("text after the value")
+		return s.fail(s.pos, "text after the value")
 	}
 	return nil
 }
@@ -75,173 +80,169 @@ func (s *scanner) value() (Value, error) {
 	return s.data[start:s.pos:s.pos], err
 }
 
-func (s *scanner) skip() error {
-	switch s.peek() {
-	case '"':
-		if s.trusting && s.hop() {
-			return nil
+func (s *scanner) skip() error { return s.walk(nil) }
+
+// A nesting has a bit for each open object (1) or array (0), innermost lowest,
+// below the bits of outside.
+type nesting uint64
+
+const outside nesting = 0b10
+
+func (n nesting) inObject() bool { return n&1 != 0 }
+func (n nesting) isFull() bool   { return n>>63 != 0 }
+func (n nesting) closer() byte   { return ']' + byte(n&1)*('}'-']') }
+
+// walk reads any value. If that is an object or array, a function that is not
+// nil must consume each value in it, and gets each member's decoded name.
+//
+// It is one loop with its place in a local variable, since a call for each
+// value would cost more than reading it does.
+func (s *scanner) walk(each func(name []byte) error) error {
+	data, open := s.data, outside
+	c, i := token(data, s.pos)
+	for {
+		// In an object, a name comes first.
+		var name []byte
+		if open.inObject() {
+			if c != '"' {
+				return s.fail(i, "expected a name in quotes")
+			}
+			start := i
+			i = plainUntil(data, i+1) + 1
+			if s.escapedName = false; !isPlain(data, start, i) {
+				escaped, err := s.string(start, i-1)
+				if err != nil {
+					return err
+				}
+				i, s.escapedName = s.pos, escaped
+			}
+			if s.unique || each != nil {
+				if name = data[start+1 : i-1]; s.escapedName {
+					name = unescape(data[start:i])
+				}
+				if s.unique && !s.names.add(name) {
+					return s.refuse(i, fmt.Sprintf("duplicate key %.64q", string(name)))
+				}
+			}
+			if c, i = token(data, i); c != ':' {
+				return s.fail(i, "expected ':'")
+			}
+			c, i = token(data, i+1)
 		}
-		_, err := s.string()
-		return err
-	case '{':
-		return s.object(nil)
-	case '[':
-		return s.array(nil)
-	case 't':
-		return s.literal("true")
-	case 'f':
-		return s.literal("false")
-	case 'n':
-		return s.literal("null")
+
+		// Then comes a value, or the start of one.
+		switch {
+		case each != nil && open != outside:
+			s.pos = i
+			if err := each(name); err != nil {
+				return err
+			}
+			i = s.pos
+		case c == '"':
+			start := i
+			if i = plainUntil(data, i+1) + 1; !isPlain(data, start, i) {
+				if _, err := s.string(start, i-1); err != nil {
+					return err
+				}
+				i = s.pos
+			}
+		case c == '{' || c == '[':
+			if s.depth == MaxDepth {
+				return s.refuse(i, fmt.Sprintf("nested more than %d deep", MaxDepth))
+			}
+			if open.isFull() {
+				s.pos = i
+				if err := s.skip(); err != nil {
+					return err
+				}
+				i = s.pos
+				break
+			}
+			inner := open << 1
+			if c == '{' {
+				inner++
+			}
+			if c, i = token(data, i+1); c == inner.closer() {
+				i++
+				break
+			}
+			if open = inner; s.unique && open.inObject() {
+				s.names.enter()
+			}
+			s.depth++
+			continue
+		case c == 't' && hasAt(data, i, "true"), c == 'n' && hasAt(data, i, "null"):
+			i += 4
+		case c == 'f' && hasAt(data, i, "false"):
+			i += 5
+		default:
+			var problem string
+			if i, problem = number(data, i); problem != "" {
+				return s.fail(i, problem)
+			}
+		}
+
+		// Then all that ends with it is closed, up to a comma.
+		for ; ; open >>= 1 {
+			if open == outside {
+				s.pos = i
+				return nil
+			}
+			if c, i = token(data, i); c == ',' {
+				break
+			} else if c != open.closer() {
+				return s.fail(i, fmt.Sprintf("expected ',' or %q", open.closer()))
+			}
+			if i++; s.unique && open.inObject() {
+				s.names.leave()
+			}
+			s.depth--
+		}
+		c, i = token(data, i+1)
 	}
-	return s.number()
 }
 
-// open enters an object or array, and reports whether it has any content.
-func (s *scanner) open(closer byte) (more bool, err error) {
-	if s.depth == MaxDepth {
-		return false, s.refuse(fmt.Sprintf("nested more than %d deep", MaxDepth))
-	}
-	if s.pos++; s.peek() == closer {
-		s.pos++
-		return false, nil
-	}
-	s.depth++
-	return true, nil
+func hasAt(data []byte, i int, word string) bool {
+	return len(data)-i >= len(word) && string(data[i:i+len(word)]) == word
 }
 
-// next reads what follows a member or element, and reports whether another comes.
-func (s *scanner) next(closer byte) (more bool, err error) {
-	switch s.peek() {
-	case ',':
-		s.pos++
-		return true, nil
-	case closer:
-		s.pos++
-		s.depth--
-		return false, nil
+// number returns the end of the number at i, or else the place of its problem.
+func number(data []byte, i int) (end int, problem string) {
+	if byteAt(data, i) == '-' {
+		i++
 	}
-	return false, s.fail(fmt.Sprintf("expected ',' or %q", closer))
+	if byteAt(data, i) == '0' {
+		end = i + 1
+	} else if end = digits(data, i); end == i {
+		return i, "expected a value"
+	}
+	if i = end + 1; byteAt(data, end) == '.' {
+		if end = digits(data, i); end == i {
+			return i, "expected a digit"
+		}
+	}
+	if i = end + 1; byteAt(data, end)|0x20 == 'e' {
+		if sign := byteAt(data, i); sign == '+' || sign == '-' {
+			i++
+		}
+		if end = digits(data, i); end == i {
+			return i, "expected a digit"
+		}
+	}
+	return end, ""
 }
 
-// array reads an array. The function, unless nil, must consume each element.
-func (s *scanner) array(element func() error) error {
-	more, err := s.open(']')
-	for ; more; more, err = s.next(']') {
-		if element == nil {
-			err = s.skip()
-		} else {
-			err = element()
-		}
-		if err != nil {
-			return err
-		}
+func digits(data []byte, i int) (end int) {
+	for byteAt(data, i)-'0' < 10 {
+		i++
 	}
-	return err
+	return i
 }
 
-// object reads an object. The function, unless nil, gets each decoded name and
-// must consume its value.
-func (s *scanner) object(member func(name []byte) error) error {
-	seen := nameSet{first: len(s.names)}
-	more, err := s.open('}')
-	for ; more; more, err = s.next('}') {
-		if s.peek() != '"' {
-			return s.fail("expected a name in quotes")
-		}
-		start := s.pos
-		escaped, err := s.string()
-		if err != nil {
-			return err
-		}
-		name := s.data[start+1 : s.pos-1]
-		if s.escapedName = escaped; escaped && (s.unique || member != nil) {
-			name = unescape(s.data[start:s.pos])
-		}
-		if s.unique && !seen.add(s, name) {
-			return s.refuse(fmt.Sprintf("duplicate key %.64q", string(name)))
-		}
-		if s.peek() != ':' {
-			return s.fail("expected ':'")
-		}
-		s.pos++
-		if member == nil {
-			err = s.skip()
-		} else {
-			err = member(name)
-		}
-		if err != nil {
-			return err
-		}
+// byteAt returns 0 past the end.
+func byteAt(data []byte, i int) byte {
+	if uint(i) < uint(len(data)) {
+		return data[i]
 	}
-	s.names = s.names[:seen.first]
-	return err
-}
-
-// A nameSet holds one object's names: on the scanner's stack while they are
-// few, then in a map, so that a huge object still takes linear time.
-type nameSet struct {
-	first int
-	many  map[string]struct{}
-}
-
-// add reports whether name is new.
-func (n *nameSet) add(s *scanner, name []byte) bool {
-	few := s.names[n.first:]
-	for _, other := range few {
-		if bytes.Equal(name, other) {
-			return false
-		}
-	}
-	if len(few) < 32 {
-		s.names = append(s.names, name)
-		return true
-	}
-	if n.many == nil {
-		n.many = map[string]struct{}{}
-	}
-	before := len(n.many)
-	n.many[string(name)] = struct{}{}
-	return len(n.many) > before
-}
-
-func (s *scanner) literal(word string) error {
-	if !bytes.HasPrefix(s.data[s.pos:], []byte(word)) {
-		return s.fail("expected a value")
-	}
-	s.pos += len(word)
-	return nil
-}
-
-func (s *scanner) number() error {
-	s.accept('-')
-	if !s.accept('0') && !s.digits() {
-		return s.fail("expected a value")
-	}
-	if s.accept('.') && !s.digits() {
-		return s.fail("expected a digit")
-	}
-	if s.accept('e') || s.accept('E') {
-		_ = s.accept('+') || s.accept('-')
-		if !s.digits() {
-			return s.fail("expected a digit")
-		}
-	}
-	return nil
-}
-
-func (s *scanner) accept(c byte) bool {
-	if s.pos < len(s.data) && s.data[s.pos] == c {
-		s.pos++
-		return true
-	}
-	return false
-}
-
-func (s *scanner) digits() bool {
-	start := s.pos
-	for s.pos < len(s.data) && s.data[s.pos]-'0' < 10 {
-		s.pos++
-	}
-	return s.pos > start
+	return 0
 }

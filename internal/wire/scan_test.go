@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -119,6 +120,51 @@ func TestEveryByteIsJudgedAtEveryPlaceInAString(t *testing.T) {
 	}
 }
 
+// The fuzzers seldom build what is deep or wide enough to fill a nesting or to pass fewNames.
+func TestDeepAndWideValuesAreJudgedAsTheLibraryDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var tree func(depth int) string
+	tree = func(depth int) string {
+		if depth == 0 {
+			return []string{`1`, `"a"`, `{}`, `[]`, `null`, `{"0":[]}`}[random.IntN(6)]
+		}
+		items := make([]string, 1+random.IntN(2)+random.IntN(30)/29*random.IntN(3*fewNames))
+		isObject, spine := random.IntN(2) == 0, random.IntN(len(items))
+		for i := range items {
+			if items[i] = tree(0); i == spine {
+				items[i] = tree(depth - 1)
+			} else if random.IntN(50) == 0 {
+				items[i] = tree(1)
+			}
+			if name := i; isObject {
+				if random.IntN(400) == 0 {
+					name = random.IntN(len(items))
+				}
+				items[i] = fmt.Sprintf(`"%d":%s`, name, items[i])
+			}
+		}
+		if isObject {
+			return "{" + strings.Join(items, ",") + "}"
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	}
+	verdicts := map[bool]int{}
+	for range 1500 {
+		data := []byte(tree(random.IntN(200)))
+		if at := random.IntN(len(data)); strings.Contains("[]{}", string(data[at])) {
+			data[at] ^= '[' ^ '{'
+		}
+		s := scanner{data: data, unique: true}
+		got := s.skip() == nil && s.end() == nil
+		if verdicts[got]++; got != jsontext.Value(data).IsValid() {
+			t.Fatalf("valid is %v for %s", got, data)
+		}
+	}
+	if min(verdicts[true], verdicts[false]) < 300 {
+		t.Errorf("the inputs no longer test both verdicts: %v", verdicts)
+	}
+}
+
 func resultOf(value string) []byte {
 	return []byte(`{"jsonrpc":"2.0","id":1,"result":{"value":` + value + `}}`)
 }
@@ -153,22 +199,5 @@ func TestAllocationsDoNotGrowWithSize(t *testing.T) {
 		if large := testing.AllocsPerRun(5, func() { c.parse(c.large) }); large > small {
 			t.Errorf("%s: %v allocations when small, %v when large", name, small, large)
 		}
-	}
-}
-
-func BenchmarkParse(b *testing.B) {
-	for _, c := range []struct {
-		name string
-		data []byte
-	}{{"64B", textMessage(64)}, {"256KB", textMessage(256 << 10)}, {"structured", structuredMessage(12, "name")}} {
-		b.Run(c.name, func(b *testing.B) {
-			b.SetBytes(int64(len(c.data)))
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := Parse(c.data); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }

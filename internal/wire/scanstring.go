@@ -15,28 +15,40 @@ const (
 	lows  = 0x7f * ones
 )
 
-// string reads a string and reports whether it holds an escape.
-func (s *scanner) string() (escaped bool, err error) {
-	data, i := s.data, s.pos+1
-	if i+4 <= len(data) && startsURI[data[i]] && mayConcernURI(data[i:]) {
+// plainUntil returns the place of the first quote, backslash or control
+// character from i on. Within the last eight bytes it may stop short.
+func plainUntil(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		w := binary.LittleEndian.Uint64(data[i:])
+		// Flipping one bit puts the quote next to the control characters. Only
+		// the lowest verdict is exact.
+		if special := (((w ^ 2*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)) &^ w & highs; special != 0 {
+			return i + bits.TrailingZeros64(special)>>3
+		}
+	}
+	return i
+}
+
+// isPlain reports whether data[start:end], which is plain up to its last byte,
+// is a whole string that needs no closer look.
+func isPlain(data []byte, start, end int) bool {
+	return byteAt(data, end-1) == '"' && !startsURI[data[start+1]]
+}
+
+// string reads the string at start, which is plain until i, and reports whether
+// it holds an escape.
+func (s *scanner) string(start, i int) (escaped bool, err error) {
+	data := s.data
+	if text := data[start+1:]; len(text) >= 4 && startsURI[text[0]] && mayConcernURI(text) {
 		s.uris++
 	}
-	for careful := i + 64; ; { // a short string is not worth a block
-		for i+8 <= len(data) {
-			// This finds a quote, a backslash or a control character. Only
-			// the lowest verdict is exact.
-			w := binary.LittleEndian.Uint64(data[i:])
-			special := (((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones) | (w - ' '*ones)) &^ w & highs
-			if special != 0 {
-				i += bits.TrailingZeros64(special) / 8
-				break
-			}
-			i += 8
-		}
+	if s.pos = start; s.trusting && s.hop() {
+		return bytes.IndexByte(data[i:s.pos], '\\') >= 0, nil
+	}
+	for careful := i + 64; ; i = plainUntil(data, i) { // a short string is not worth a block
 		switch {
 		case i >= len(data) || data[i] < ' ':
-			s.pos = i
-			return false, s.fail("control character in a string")
+			return false, s.fail(i, "control character in a string")
 		case data[i] == '"':
 			s.pos = i + 1
 			return escaped, nil
@@ -50,8 +62,7 @@ func (s *scanner) string() (escaped bool, err error) {
 		case i+5 < len(data) && isUnicodeEscape(data[i+1:]):
 			i, escaped = i+6, true
 		default:
-			s.pos = i
-			return false, s.fail("invalid escape")
+			return false, s.fail(i, "invalid escape")
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 func EachMember(v Value) iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		if s := (scanner{data: v, trusting: true}); s.peek() == '{' {
-			_ = s.object(func(name []byte) error {
+			_ = s.walk(func(name []byte) error {
 				value, err := s.value()
 				if err == nil && !yield(string(name), value) {
 					return io.EOF

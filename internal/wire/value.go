@@ -104,7 +104,7 @@ func Elements(v Value) []Value { return slices.Collect(Each(v)) }
 func Each(v Value) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		if s := (scanner{data: v}); s.peek() == '[' {
-			_ = s.array(func() error {
+			_ = s.walk(func([]byte) error {
 				element, err := s.value()
 				if err == nil && !yield(element) {
 					return io.EOF
