@@ -77,7 +77,7 @@ func (h *host) serve(conn net.Conn) {
 	}
 }
 
-const upstreamToken = "upstream-token"
+const upstreamToken = "up_7Qm2xV9kLr4Tz8Wc1Hn6Yb3Jd5Fs0PgAeKuX" // as long as real ones, since masking a short one is slower
 
 func (h *host) respond(conn net.Conn, req *http.Request, kind, name string, message, body []byte) error {
 	switch {
