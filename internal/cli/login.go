@@ -99,7 +99,7 @@ func logoutCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return r.say("The gateway has no account of yours on %q.", server)
+		return r.say("Logged out. The gateway now has no account of yours on %q.", server)
 	})
 }
 

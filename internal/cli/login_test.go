@@ -96,7 +96,7 @@ func TestLoginFindsTheGatewayAndTheCaller(t *testing.T) {
 	expect(t, 1, "nothing was disconnected", "logout", "s", "--data", g.Data)
 	t.Setenv("MCP_GATEWAY_KEY", g.Key)
 	wantMatch(t, logIn(t, g.Key, "login", "s", "--url", g.URL), "Connected.*exit 0")
-	expect(t, 0, "no account of yours", "logout", "s", "--data", g.Data)
+	expect(t, 0, "Logged out.", "logout", "s", "--data", g.Data)
 	expect(t, 0, "`mcp-gateway login s`", "status", "--data", g.Data)
 
 	up.Intercept("/token", func(w http.ResponseWriter, _ *http.Request) {
