@@ -65,19 +65,13 @@ func (p *pair) open(t *testing.T, body string) opened {
 	if err != nil {
 		t.Fatal(err)
 	}
-<<<<<<< HEAD
-	return resp
-=======
 	t.Cleanup(func() { resp.Body.Close() })
 	return opened{resp}
->>>>>>> f0ccd0aa37c0f9452959992c99104cf39b1c8f9e
 }
 
 func (p *pair) post(t *testing.T, body string) string {
 	t.Helper()
-	resp := p.open(t, body)
-	defer resp.Body.Close()
-	answer, _ := io.ReadAll(resp.Body)
+	answer, _ := io.ReadAll(p.open(t, body).Body)
 	return string(answer)
 }
 
@@ -88,7 +82,7 @@ func TestARequestIsServedAtItsHomeUntilThatDrains(t *testing.T) {
 		_, _ = io.Copy(w, r.Body)
 	})
 	resp := p.open(t, "")
-	if resp.Body.Close(); resp.StatusCode != http.StatusTeapot || resp.Header.Get("Seen") != "/a%2Fb?c=d" {
+	if resp.StatusCode != http.StatusTeapot || resp.Header.Get("Seen") != "/a%2Fb?c=d" {
 		t.Errorf("got %s with %v", resp.Status, resp.Header)
 	}
 	if body := strings.Repeat("\x00\n\xff", 1<<20); p.post(t, body) != body {
