@@ -20,7 +20,7 @@ type process struct {
 	link   *link
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
-	stdout *os.File
+	stdout io.ReadCloser
 	outbox chan line
 	exited chan struct{}
 }
@@ -43,8 +43,11 @@ func startProcess(l *link) (*process, error) {
 		return nil, err
 	}
 	defer childStdout.Close()
-	p.stdout, p.cmd.Stdout = stdout, childStdout
+	p.stdout, p.cmd.Stdout = wire.NewPipe(stdout), childStdout
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
+		if file, ok := p.stdin.(*os.File); ok {
+			p.stdin = wire.NewPipe(file)
+		}
 		started := make(chan error)
 		l.conn.background.Go(func() { p.run(started) })
 		err = <-started

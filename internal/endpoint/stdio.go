@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -36,6 +37,12 @@ type pipe struct {
 
 // ServeStdio serves one client, of either era, until its input or ctx ends.
 func (e *Endpoint) ServeStdio(ctx context.Context, guest gateway.Guest, in io.Reader, out io.Writer) error {
+	if file, ok := in.(*os.File); ok {
+		in = wire.NewPipe(file)
+	}
+	if file, ok := out.(*os.File); ok {
+		out = wire.NewPipe(file)
+	}
 	interrupted := ctx.Done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

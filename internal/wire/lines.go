@@ -22,7 +22,9 @@ type Reader struct {
 	events  eventState
 }
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
+const readerSize = 32 << 10
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, readerSize) }}
 
 // NewReader returns a Reader whose lines and events hold at most limit bytes.
 func NewReader(r io.Reader, limit int) *Reader {

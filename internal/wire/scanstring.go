@@ -108,9 +108,9 @@ func classify(block *[64]byte) (quotes, slashes uint64, controls bool) {
 	printable := highs
 	add := func(w uint64) {
 		low := w & lows
-		// The multiplication lines the eight verdicts up in the top byte.
-		quotes = quotes<<8 | (highs&^((low^quote)+lows|w))*gather>>56
-		slashes = slashes<<8 | (highs&^((low^slash)+lows|w))*gather>>56
+		// A verdict is 0 for a match. The multiplication lines all eight up in the top byte.
+		quotes = quotes<<8 | ((low^quote)+lows|w)&highs*gather>>56
+		slashes = slashes<<8 | ((low^slash)+lows|w)&highs*gather>>56
 		printable &= low + space | w
 	}
 	// Unrolled, this is half as fast again.
@@ -122,7 +122,7 @@ func classify(block *[64]byte) (quotes, slashes uint64, controls bool) {
 	add(binary.LittleEndian.Uint64(block[16:]))
 	add(binary.LittleEndian.Uint64(block[8:]))
 	add(binary.LittleEndian.Uint64(block[0:]))
-	return quotes, slashes, printable != highs
+	return ^quotes, ^slashes, printable != highs
 }
 
 func isUnicodeEscape(b []byte) bool {
