@@ -123,10 +123,16 @@ func (g *Guard) newPool(key poolKey) *pool {
 		} else {
 			conn, err = g.connectVia(ctx, key.via, t)
 		}
-		if err != nil || !secure {
-			return conn, err
+		if err != nil {
+			return nil, err
 		}
-		return g.handshake(ctx, conn, t, "h2", "http/1.1")
+		if secure {
+			return g.handshake(ctx, conn, t, "h2", "http/1.1")
+		}
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			return wholeWriter{tcp}, nil
+		}
+		return conn, nil
 	}
 	return &pool{Transport: &http.Transport{
 		DialContext:            func(ctx context.Context, _, address string) (net.Conn, error) { return open(ctx, address, false) },

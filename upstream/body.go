@@ -38,10 +38,30 @@ func (b *pooledBody) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (b *pooledBody) Close() error {
+// Len and WriteTo let egress send the rest without copying it.
+func (b *pooledBody) Len() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.buf.Release()
-	b.buf, b.rest = nil, nil
+	return len(b.rest)
+}
+
+// WriteTo takes the buffer over, so that Close need not wait for a slow peer.
+func (b *pooledBody) WriteTo(w io.Writer) (int64, error) {
+	buf, rest := b.take()
+	defer buf.Release()
+	return bytes.NewReader(rest).WriteTo(w)
+}
+
+func (b *pooledBody) Close() error {
+	buf, _ := b.take()
+	buf.Release()
 	return nil
+}
+
+func (b *pooledBody) take() (buf *wire.Buffer, rest []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	buf, rest = b.buf, b.rest
+	b.buf, b.rest = nil, nil
+	return buf, rest
 }
