@@ -74,3 +74,24 @@ func TestTheReadmeLinksToEveryPage(t *testing.T) {
 		}
 	}
 }
+
+func TestTheArchitectureNamesEveryPackageAndOnlyFilesThatExist(t *testing.T) {
+	t.Parallel()
+	page := strings.ReplaceAll(readFile(t, "docs/architecture.md"), "`internal/", "`")
+	packages, err := os.ReadDir("internal")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dir := range packages {
+		if !strings.Contains(page, "`"+dir.Name()+"`") {
+			t.Errorf("it leaves out internal/%s", dir.Name())
+		}
+	}
+	for _, match := range regexp.MustCompile("`([\\w/]+\\.go)`").FindAllStringSubmatch(page, -1) {
+		_, public := os.Stat(match[1])
+		_, internal := os.Stat(filepath.Join("internal", match[1]))
+		if public != nil && internal != nil {
+			t.Errorf("it names %s, which does not exist", match[1])
+		}
+	}
+}
