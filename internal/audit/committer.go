@@ -37,19 +37,24 @@ func (q *queue) run() {
 		case <-q.tick.C:
 			q.tidy()
 		case <-q.stop:
-			err := q.commit()
-			if err == nil && len(q.outcomes) > 0 { // from markRefused
-				err = q.commit()
-			}
-			q.folds.Wait()
-			if err == nil {
-				q.foldAbove(lightJournal)
-				q.folds.Wait()
-			}
-			q.stopped <- err
+			q.stopped <- q.finish()
 			return
 		}
 	}
+}
+
+// finish commits and folds what is left when the log closes.
+func (q *queue) finish() error {
+	err := q.commit()
+	if err == nil && len(q.outcomes) > 0 { // from markRefused
+		err = q.commit()
+	}
+	q.folds.Wait()
+	if err == nil {
+		q.foldAbove(lightJournal)
+		q.folds.Wait()
+	}
+	return err
 }
 
 // tidy does what no caller waits for, and ticks on while any of it is left.
@@ -124,7 +129,10 @@ func (q *queue) commit() error {
 	}
 	if !q.stuck {
 		g.release(firstID, err)
-	} else if q.stuck = false; err == nil {
+		return err
+	}
+	q.stuck = false
+	if err == nil {
 		q.markRefused(firstID, q.body[outcomes:])
 	}
 	return err
@@ -134,7 +142,8 @@ func (q *queue) commit() error {
 // calls would be refused, and might yet read as running for ever.
 func (q *queue) append(ids int) (int64, error) {
 	q.serial++
-	for doubted, pause := false, time.Duration(0); ; doubted, pause = true, tickEvery {
+	doubted, pause := false, time.Duration(0)
+	for {
 		lastID, err := q.tables.Append(context.Background(), q.serial, ids, q.body)
 		if err == nil || !doubted && !errors.Is(err, store.ErrInDoubt) {
 			return lastID, err
@@ -147,6 +156,7 @@ func (q *queue) append(ids int) (int64, error) {
 			}
 		case <-time.After(pause):
 		}
+		doubted, pause = true, tickEvery
 	}
 }
 

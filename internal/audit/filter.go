@@ -26,9 +26,3 @@ func (f *Filter) terms() terms {
 func (f *Filter) matchesTimeAndOutcome(r *Record) bool {
 	return !r.Time.Before(f.Since) && (f.Until.IsZero() || r.Time.Before(f.Until)) && (f.Outcome == "" || f.Outcome == r.Outcome)
 }
-
-// Decisions are those that a record can have.
-var Decisions = []string{"allow", "deny", "confirm", "approve", "limit", "hold", "accept", "invalid", "unavailable"}
-
-// Outcomes are those that a record can have.
-var Outcomes = []Outcome{OK, ToolError, Error, Failed, Refused, Cancelled, InputRequired, Task, Running, Unknown}

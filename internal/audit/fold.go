@@ -2,41 +2,87 @@ package audit
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
-// blockSize lets a block fill one page of the store. A larger record is a block by itself.
-const blockSize = 3900
+// A fold reads the journal a page at a time, so that its memory stays small. What
+// it has read goes into blocks once that is worth each workspace's statements.
+const (
+	pageSize         = 256 << 10
+	stepPerWorkspace = 32 << 10
+)
 
 // fold moves the journal's records and outcomes into blocks, and indexes them.
 func fold(ctx context.Context, tables *store.Audit) error {
 	return write(ctx, tables, func(ctx context.Context, tx store.AuditTx) error {
-		rows, err := tx.Journal(ctx)
-		if err != nil || len(rows) == 1 {
+		ends, err := tx.JournalPages(ctx, pageSize)
+		switch {
+		case err != nil || len(ends) == 1:
 			return err
+		case len(ends) == 0:
+			return errDamaged
 		}
-		j, err := replay(rows)
-		if err != nil {
-			return err
-		}
-		for workspace, t := range j.workspaces {
-			r := revise(tx, workspace)
-			if _, err := r.amend(ctx, t.late); err != nil {
-				return err
-			}
-			if err := r.add(ctx, t.records); err != nil {
-				return err
-			}
-			if err := r.postings.save(ctx, tx, workspace); err != nil {
+		f := folding{tx, newJournal(ends[0]), map[string]*revision{}}
+		for _, end := range ends[1:] {
+			if err := f.readPage(ctx, end); err != nil {
 				return err
 			}
 		}
-		return tx.ClearJournal(ctx, j.lastID)
+		return f.finish(ctx)
 	})
+}
+
+// A folding is a fold under way.
+type folding struct {
+	tx        store.AuditTx
+	journal   *journal             // what has been read, and is not yet in blocks
+	revisions map[string]*revision // by workspace
+}
+
+func (f *folding) readPage(ctx context.Context, end int64) error {
+	if f.journal.size >= stepPerWorkspace*len(f.journal.workspaces) {
+		if err := f.fillBlocks(ctx); err != nil {
+			return err
+		}
+	}
+	rows, err := f.tx.JournalRange(ctx, f.journal.lastID, end)
+	if err != nil {
+		return err
+	}
+	return f.journal.read(rows)
+}
+
+func (f *folding) fillBlocks(ctx context.Context) error {
+	for workspace, t := range f.journal.workspaces {
+		r := f.revisions[workspace]
+		if r == nil {
+			r = revise(f.tx, workspace)
+			f.revisions[workspace] = r
+		}
+		if _, err := r.amend(ctx, t.late); err != nil {
+			return err
+		}
+		if err := r.add(ctx, t.records); err != nil {
+			return err
+		}
+	}
+	f.journal.empty()
+	return nil
+}
+
+// finish saves each posting once, however many pages have changed it.
+func (f *folding) finish(ctx context.Context) error {
+	if err := f.fillBlocks(ctx); err != nil {
+		return err
+	}
+	for _, r := range f.revisions {
+		if err := r.savePostings(ctx); err != nil {
+			return err
+		}
+	}
+	return f.tx.ClearJournal(ctx, f.journal.lastID)
 }
 
 // write waits only so long for the store's lock, but then lets change take its time.
@@ -53,89 +99,4 @@ func write(ctx context.Context, tables *store.Audit, change func(context.Context
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-// A revision changes one workspace's blocks, and then its postings to match.
-type revision struct {
-	tx        store.AuditTx
-	workspace string
-	postings  postingChanges
-}
-
-func revise(tx store.AuditTx, workspace string) *revision {
-	return &revision{tx: tx, workspace: workspace}
-}
-
-// add stores new records. It fills up the last block first, so that a quiet
-// workspace's records lie as close together as a busy one's.
-func (r *revision) add(ctx context.Context, records []entry) error {
-	if len(records) == 0 {
-		return nil
-	}
-	last, err := r.tx.LastBlock(ctx, r.workspace)
-	if err != nil {
-		return err
-	}
-	var posted []entry
-	if last.Body != "" && len(last.Body) < blockSize {
-		if posted, err = decodeEntries(nil, last.Body); err != nil {
-			return err
-		}
-		if err := r.tx.SetBlock(ctx, r.workspace, last.LastID, nil); err != nil {
-			return err
-		}
-	}
-	var blocks []store.NewBlock
-	for _, list := range [][]entry{posted, records} {
-		for _, e := range list {
-			at, values := e.indexed()
-			if len(blocks) == 0 || len(blocks[len(blocks)-1].Body)+len(e.head)+len(e.ending) > blockSize {
-				blocks = append(blocks, store.NewBlock{FirstID: e.id, Earliest: at, Latest: at, Body: make([]byte, 0, 4<<10)})
-			}
-			b := &blocks[len(blocks)-1]
-			b.Body = appendEntry(b.Body, e.id, "", e.head, e.ending)
-			b.LastID, b.Earliest, b.Latest = e.id, min(b.Earliest, at), max(b.Latest, at)
-			if e.id >= records[0].id {
-				r.postings.add(e.id, &values)
-			}
-		}
-	}
-	return r.tx.AddBlocks(ctx, r.workspace, blocks)
-}
-
-// amend gives stored records new endings, by ID, and returns how many it found.
-// An empty ending deletes the record.
-func (r *revision) amend(ctx context.Context, endings map[int64]string) (found int, err error) {
-	var block store.Block
-	for _, id := range slices.Sorted(maps.Keys(endings)) {
-		if id <= block.LastID {
-			continue
-		}
-		if block, err = r.tx.Block(ctx, r.workspace, id); err != nil || block.Body == "" {
-			return found, err
-		}
-		entries, err := decodeEntries(nil, block.Body)
-		if err != nil {
-			return 0, err
-		}
-		var body []byte
-		for _, e := range entries {
-			if ending, ok := endings[e.id]; ok {
-				found++
-				_, values := e.indexed()
-				r.postings.remove(e.id, &values)
-				e.ending = ending
-				if ending == "" {
-					continue
-				}
-				_, values = e.indexed()
-				r.postings.add(e.id, &values)
-			}
-			body = appendEntry(body, e.id, "", e.head, e.ending)
-		}
-		if err := r.tx.SetBlock(ctx, r.workspace, block.LastID, body); err != nil {
-			return 0, err
-		}
-	}
-	return found, nil
 }

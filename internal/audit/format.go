@@ -134,9 +134,11 @@ func decodeEntries(list []entry, body string) ([]entry, error) {
 // indexed returns the part of the entry that searches look at.
 func (e entry) indexed() (at int64, t terms) {
 	head, ending := decoder{rest: e.head}, decoder{rest: e.ending}
-	at, t = head.number(), terms{everyRecord, head.text(), head.text(), head.text(), head.text(), head.text(), head.text(), outcomeValue(Outcome(ending.text()))}
-	_, t[8], t[9] = head.text(), head.text(), head.text() // the target is not indexed
-	return at, t
+	at = head.number()
+	action, caller, key, server, tool, decision := head.text(), head.text(), head.text(), head.text(), head.text(), head.text()
+	head.text() // the target is not indexed
+	rule, approver := head.text(), head.text()
+	return at, terms{everyRecord, action, caller, key, server, tool, decision, outcomeValue(Outcome(ending.text())), rule, approver}
 }
 
 // decode returns the record as it is stored, and its sealed arguments.

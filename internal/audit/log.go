@@ -53,6 +53,13 @@ func Open(s *store.Store, log *slog.Logger) *Log {
 // unknown from then on.
 func (l *Log) Close() error { return l.close() }
 
+// Failing reports whether the latest commit failed, or is stuck.
+func (l *Log) Failing() bool {
+	l.queue.mu.Lock()
+	defer l.queue.mu.Unlock()
+	return l.queue.failing
+}
+
 // An Entry is a call whose outcome is still to come. The zero Entry records nothing.
 type Entry struct {
 	queue     *queue

@@ -48,7 +48,7 @@ func (l *Log) delete(ctx context.Context, workspace string, batch map[int64]stri
 		if deleted, err = r.amend(ctx, batch); err != nil {
 			return err
 		}
-		return r.postings.save(ctx, tx, workspace)
+		return r.savePostings(ctx)
 	})
 	if err != nil {
 		return 0, err

@@ -22,6 +22,12 @@ const (
 	Unknown       Outcome = "unknown"        // its process stopped before it ended
 )
 
+// Outcomes are those that a record can have.
+var Outcomes = []Outcome{OK, ToolError, Error, Failed, Refused, Cancelled, InputRequired, Task, Running, Unknown}
+
+// Decisions are those that a record can have.
+var Decisions = []string{"allow", "deny", "confirm", "approve", "limit", "hold", "accept", "invalid", "unavailable"}
+
 // IsFault reports whether the tool or its server failed.
 func (o Outcome) IsFault() bool { return o == ToolError || o == Error || o == Failed }
 

@@ -62,7 +62,7 @@ func (s *Store) PendingApprovalIDs(ctx context.Context, workspace string) ([]str
 }
 
 func (s *Store) approvalIDs(ctx context.Context, workspace string, maxDecided int) ([]string, error) {
-	return all(ctx, s.readers, scanText, `SELECT id FROM approvals WHERE workspace = $1 AND expires_at > $2 AND decided <= $3 ORDER BY expires_at, id`,
+	return all(ctx, s.readers, scanColumn[string], `SELECT id FROM approvals WHERE workspace = $1 AND expires_at > $2 AND decided <= $3 ORDER BY expires_at, id`,
 		workspace, time.Now().UnixMilli(), maxDecided)
 }
 

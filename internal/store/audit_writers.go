@@ -52,7 +52,7 @@ func (a *Audit) JoinWriters() (*Writers, error) {
 func (w *Writers) Alive() map[string]bool {
 	alive := map[string]bool{}
 	if w.shared != nil {
-		names, _ := all(context.Background(), w.shared.store.readers, scanText, `SELECT name FROM audit_writers WHERE `+connected)
+		names, _ := all(context.Background(), w.shared.store.readers, scanColumn[string], `SELECT name FROM audit_writers WHERE `+connected)
 		for _, name := range append(names, w.shared.Writer) {
 			alive[name] = true
 		}

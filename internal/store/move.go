@@ -32,7 +32,7 @@ func (p Place) Move(ctx context.Context) (moved Moved, err error) {
 		return moved, fmt.Errorf("%s: %w", from.dir, err)
 	}
 	// SQLite's own list, so that no table can be forgotten.
-	tables, err := all(ctx, from.readers, scanText, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> $1`, sqliteDialect.versions)
+	tables, err := all(ctx, from.readers, scanColumn[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> $1`, sqliteDialect.versions)
 	if err != nil {
 		return moved, err
 	}

@@ -117,7 +117,7 @@ func (c sealedColumn) rewrite(t *Tx) error {
 	}
 	return t.inBulk(func(q statements) error {
 		for after, rest := []any(nil), ""; ; rest = ` WHERE ` + key + ` > ` + given {
-			rows, err := selectAll(t.ctx, q, scan, fmt.Sprint(selection, rest, ` ORDER BY `, list(c.key), ` LIMIT `, page), after...)
+			rows, err := all(t.ctx, q, scan, fmt.Sprint(selection, rest, ` ORDER BY `, list(c.key), ` LIMIT `, page), after...)
 			if err != nil || len(rows) == 0 {
 				return err
 			}
@@ -154,15 +154,4 @@ func (c sealedColumn) resealed(row []any) (any, error) {
 	default:
 		return value, nil
 	}
-}
-
-func list(names []string) string { return strings.Join(names, ", ") }
-
-// holders returns room for a row of any types, and the places that Scan needs.
-func holders(columns int) (values, places []any) {
-	values, places = make([]any, columns), make([]any, columns)
-	for i := range values {
-		places[i] = &values[i]
-	}
-	return values, places
 }

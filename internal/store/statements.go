@@ -10,10 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// statements runs many, in the way that is cheapest for the database.
+// statements runs a long series of them in the way that is cheapest for the database.
 type statements interface {
+	querier
 	exec(ctx context.Context, query string, args ...any) error
-	query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // inBulk runs work that has many statements.
@@ -66,7 +66,7 @@ func (p *prepared) exec(ctx context.Context, query string, args ...any) error {
 	return err
 }
 
-func (p *prepared) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+func (p *prepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	statement, err := p.statement(ctx, query)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (p *piped) exec(ctx context.Context, query string, args ...any) error {
 	return p.flush(ctx)
 }
 
-func (p *piped) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+func (p *piped) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	if err := p.flush(ctx); err != nil {
 		return nil, err
 	}
@@ -107,29 +107,4 @@ func (p *piped) flush(ctx context.Context) error {
 	ctx = deadlines{}.start(ctx)
 	defer deadlines{}.end(ctx)
 	return p.tx.raw(func(conn *pgx.Conn) error { return conn.SendBatch(ctx, &batch).Close() })
-}
-
-// scan reads a query's one row into columns, which stay as they are if it has none.
-func (a auditQueries) scan(ctx context.Context, columns []any, query string, args ...any) error {
-	_, err := selectAll(ctx, a.q, func(rows *sql.Rows) (struct{}, error) { return struct{}{}, rows.Scan(columns...) }, query, args...)
-	return err
-}
-
-// selectAll is like all.
-func selectAll[Row any](ctx context.Context, q statements, scan func(*sql.Rows) (Row, error), query string, args ...any) ([]Row, error) {
-	if !areText(args) {
-		return nil, nil
-	}
-	rows, err := q.query(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var result []Row
-	for err == nil && rows.Next() {
-		var row Row
-		row, err = scan(rows)
-		result = append(result, row)
-	}
-	return result, cmp.Or(err, rows.Err())
 }

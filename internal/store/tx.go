@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // A Tx is a transaction that writes. Only one runs at a time, in any process.
@@ -65,46 +64,4 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 	}
 	_, err := s.db.ExecContext(ctx, query, args...)
 	return err
-}
-
-// A querier is the pool of readers, or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
-// one returns the one column of the one row that a query selects.
-func one[Column any](ctx context.Context, q querier, query string, args ...any) (column Column, err error) {
-	if !areText(args) {
-		return column, ErrNotFound
-	}
-	if err = q.QueryRowContext(ctx, query, args...).Scan(&column); errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return column, err
-}
-
-// all returns the rows of a query, as scan reads each.
-func all[Row any](ctx context.Context, q querier, scan func(*sql.Rows) (Row, error), query string, args ...any) (result []Row, err error) {
-	if !areText(args) {
-		return nil, nil
-	}
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		row, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		result = append(result, row)
-	}
-	return result, rows.Err()
-}
-
-func scanText(rows *sql.Rows) (text string, err error) {
-	err = rows.Scan(&text)
-	return text, err
 }
