@@ -26,6 +26,9 @@ type destination struct {
 	gzip        bool
 	timeout     time.Duration
 	roots       *x509.CertPool // nil for those of all outbound requests
+
+	// hasCredentials is set by any header or query, since each vendor has its own name for a key.
+	hasCredentials bool
 }
 
 func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
@@ -41,19 +44,22 @@ func readDestination() (*destination, error) {
 	}
 	if protocol := setting("PROTOCOL"); protocol != "" && !strings.EqualFold(protocol, "http/protobuf") {
 		return nil, fmt.Errorf("%sPROTOCOL is %q, and the gateway speaks only http/protobuf, for which collectors have port 4318", otlp, protocol)
-	} else if setting("CLIENT_CERTIFICATE") != "" {
+	}
+	if setting("CLIENT_CERTIFICATE") != "" {
 		return nil, errors.New(otlp + "CLIENT_CERTIFICATE is not supported; use " + otlp + "HEADERS, or a collector nearby")
 	}
 	u, err := egress.ParseURL(setting("ENDPOINT"))
 	if err != nil || !strings.Contains(setting("ENDPOINT"), "://") {
 		return nil, errors.New(otlp + "ENDPOINT must be like http://collector:4318")
-	} else if variable(otlp+"TRACES_ENDPOINT") == "" {
+	}
+	if variable(otlp+"TRACES_ENDPOINT") == "" {
 		u = u.JoinPath("v1/traces")
 	}
 	d := &destination{url: u.String(), origin: u.Scheme + "://" + u.Host, gzip: strings.EqualFold(setting("COMPRESSION"), "gzip")}
 	if d.header, err = readHeaders(setting("HEADERS")); err != nil {
 		return nil, err
 	}
+	d.hasCredentials = len(d.header) > 0 || u.RawQuery != ""
 	ms, err := strconv.ParseUint(cmp.Or(setting("TIMEOUT"), "10000"), 10, 31)
 	if err != nil {
 		return nil, errors.New(otlp + "TIMEOUT must be a number of milliseconds")

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/egress"
+
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
@@ -37,6 +39,9 @@ type uploader struct {
 func newUploader(to *destination, log *slog.Logger) *uploader {
 	u := &uploader{destination: to, log: log, complaints: rate.Sometimes{Interval: time.Minute}}
 	u.wanted, u.giveUp = context.WithCancel(context.Background())
+	if u.hasCredentials {
+		u.wanted = egress.Confidential(u.wanted)
+	}
 	u.header.Set("Content-Type", "application/x-protobuf")
 	if u.gzip {
 		u.header.Set("Content-Encoding", "gzip")
@@ -106,9 +111,11 @@ func (u *uploader) post(ctx context.Context, body []byte) (fault string, after t
 	}
 	req.Header = u.header.Clone()
 	resp, err := u.client.Load().Do(req)
-	if err != nil && ctx.Err() != nil {
-		return "it did not answer in time", 0, false
-	} else if f := failure.Classify(err); f != nil {
+	if err != nil {
+		f := failure.Classify(err)
+		if f == nil || ctx.Err() != nil {
+			return "it did not answer in time", 0, false
+		}
 		return f.Detail, 0, f.Reason == failure.Unreachable
 	}
 	defer resp.Body.Close()
