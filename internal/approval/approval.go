@@ -4,7 +4,6 @@
 package approval
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -63,12 +61,12 @@ func (r *Request) Digest(address string) [sha256.Size]byte {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %s", r.Workspace, r.Key, r.Server, address, r.Method, r.Name, arguments))
 }
 
-// Errors that are the requester's to fix.
+// Errors that a caller or an approver may be told.
 var (
 	ErrNotFound = errors.New("this workspace has no such request: it was used, has expired, or is another workspace's")
 	ErrOwnCall  = errors.New("this call is your own, and another person must approve it")
-	ErrTooMany  = fmt.Errorf("%d calls of this key are held already", maxPerKey)
-	ErrTooLarge = fmt.Errorf("arguments of over %d MiB cannot be put before an approver", maxArguments>>20)
+	errTooMany  = fmt.Errorf("%d calls of this key are held already", maxPerKey)
+	errTooLarge = fmt.Errorf("arguments of over %d MiB cannot be put before an approver", maxArguments>>20)
 )
 
 func decode(body []byte, err error) (*Request, error) {
@@ -88,49 +86,4 @@ func (r *Request) expiry() time.Time {
 func (r *Request) stored(digest []byte) (store.Approval, error) {
 	body, err := json.Marshal(r, wire.AsSent)
 	return store.Approval{ID: r.ID, Workspace: r.Workspace, Key: r.Key, Digest: digest, Expires: r.Expires, Body: body}, err
-}
-
-// Get returns a request.
-func (d *Desk) Get(ctx context.Context, id string) (*Request, error) {
-	return decode(d.store.Approval(ctx, d.workspace, id))
-}
-
-// List returns the requests, the soonest to expire first.
-func (d *Desk) List(ctx context.Context) ([]*Request, error) {
-	ids, err := d.store.ApprovalIDs(ctx, d.workspace)
-	if err != nil {
-		return nil, err
-	}
-	requests := []*Request{}
-	for _, id := range ids {
-		r, err := d.Get(ctx, id)
-		if errors.Is(err, ErrNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if r.Size > 4<<10 {
-			r.Arguments = nil
-		}
-		requests = append(requests, r)
-	}
-	return requests, nil
-}
-
-// Decide approves or denies a request. A decision can be reversed until the
-// call is made, and then starts a new lifetime. Wake must follow the commit.
-func (d *Desk) Decide(tx *store.Tx, id string, state State, by *identity.Caller, reason string) (*Request, error) {
-	r, err := decode(tx.Approval(d.workspace, id))
-	if err != nil {
-		return nil, err
-	}
-	if state == Approved && (r.Key == by.ID || r.Member != "" && r.Member == by.Member) {
-		return nil, ErrOwnCall
-	}
-	r.State, r.DecidedBy, r.Reason, r.Expires = state, by.Holder(), reason, r.expiry()
-	stored, err := r.stored(nil)
-	if err != nil {
-		return nil, err
-	}
-	return r, tx.DecideApproval(stored)
 }

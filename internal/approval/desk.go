@@ -82,7 +82,7 @@ func (d *Desk) Await(ctx context.Context, call Request, digest []byte) (*Request
 
 // forCaller logs a failure of the store, whose details are not for callers.
 func (d *Desk) forCaller(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil || errors.Is(err, ErrNotFound) || errors.Is(err, ErrTooMany) || errors.Is(err, ErrTooLarge) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, ErrNotFound) || errors.Is(err, errTooMany) || errors.Is(err, errTooLarge) {
 		return err
 	}
 	d.log.Error("cannot use the store for an approval", "error", err)
@@ -91,7 +91,7 @@ func (d *Desk) forCaller(ctx context.Context, err error) error {
 
 func (d *Desk) file(ctx context.Context, call Request, digest []byte) (r *Request, err error) {
 	if len(call.Arguments) > maxArguments {
-		return nil, ErrTooLarge
+		return nil, errTooLarge
 	}
 	call.ID, call.State, call.Size = identity.NewID(), Pending, len(call.Arguments)
 	call.Lifetime = max(int(d.options.Load().Lifetime.Seconds()), 1)
@@ -107,7 +107,7 @@ func (d *Desk) file(ctx context.Context, call Request, digest []byte) (r *Reques
 		if held, err := tx.CountApprovals(d.workspace, call.Key); err != nil {
 			return err
 		} else if held >= maxPerKey {
-			return ErrTooMany
+			return errTooMany
 		}
 		r = &call
 		stored, err := r.stored(digest)

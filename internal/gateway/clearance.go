@@ -43,7 +43,7 @@ func (p *passage) clear(ctx context.Context, d policy.Decision) error {
 	if !wire.IsNull(p.params.Get("inputResponses")) || !wire.IsNull(p.params.Get("requestState")) {
 		return heldBy(d, "Send it again without inputResponses and requestState.")
 	}
-	place, err := p.Client.occupy(&p.Client.Gateway.waiting, maxWaiting, "calls that wait for a person")
+	place, err := p.Client.placeToWait()
 	if err != nil {
 		return err
 	}

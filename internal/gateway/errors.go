@@ -86,15 +86,18 @@ func errorResult(err error) wire.Object {
 	return textResult(err.Error()).With("isError", wire.True).WithMeta(meta)
 }
 
-// rpcError turns the same into JSON-RPC errors.
+// rpcError turns a refusal or a server's unavailability into a JSON-RPC error.
 func rpcError(err error) error {
 	if err == nil {
 		return nil
-	} else if u, ok := errors.AsType[*fleet.Unavailable](err); ok {
+	}
+	if u, ok := errors.AsType[*fleet.Unavailable](err); ok {
 		return wire.Errorf(wire.CodeInternal, "%s", u.Sentence).WithData(failureData(u))
-	} else if r, ok := errors.AsType[*refusal](err); ok {
+	}
+	if r, ok := errors.AsType[*refusal](err); ok {
 		return cmp.Or(r.disguise, wire.Errorf(wire.CodeRefused, "%s", r.sentence).WithData(r.data()))
-	} else if errors.Is(err, fleet.ErrReplaced) {
+	}
+	if errors.Is(err, fleet.ErrReplaced) {
 		return wire.Errorf(wire.CodeInternal, "the gateway is shutting down; the request did not run")
 	}
 	return err

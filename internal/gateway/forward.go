@@ -58,6 +58,7 @@ func (req *Request) forward(ctx context.Context) (Reply, error) {
 // server or the rules may have changed.
 var errAgain = errors.New("admit the request again")
 
+// shouldReroute reports whether a request met a server that another has replaced.
 func (g *Gateway) shouldReroute(err error) bool {
 	return err != nil && errors.Is(err, fleet.ErrReplaced) && g.Fleet.Running()
 }
@@ -93,6 +94,7 @@ func (p *passage) admit(ctx context.Context) (err error) {
 	return err
 }
 
+// send makes the call, and gives up the lease.
 func (p *passage) send(ctx context.Context) (Reply, error) {
 	c := p.Client
 	from := c.sourceOf(&p.target)

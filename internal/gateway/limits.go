@@ -15,7 +15,7 @@ const (
 	maxFollowing = 10_000 // subscriptions
 )
 
-// ShareRates has the rate limits kept in a well. It must come before any request.
+// ShareRates makes the rate limits draw on buckets that all replicas share. It must come before any request.
 func (g *Gateway) ShareRates(w limit.Well) { g.meter.Well = w }
 
 // take counts a request against its limits.
@@ -25,12 +25,18 @@ func (c *Client) take(st *standing, s *fleet.Server) (limit.Permit, error) {
 		limit.Server:    {Name: s.Name, Limit: s.Config().Limit.Or(st.rules.Limits.Server)},
 		limit.Workspace: {Limit: st.rules.Limits.Workspace},
 	})
-	if reached != nil && reached.Err != nil {
+	switch {
+	case reached == nil:
+		return permit, nil
+	case reached.Err != nil:
 		return permit, &refusal{decision: unavailable, retryAfter: time.Second, sentence: "The gateway cannot reach its database to check a rate limit, so the request did not run. Try again."}
-	} else if reached != nil {
-		return permit, limitReached(reached, "this "+reached.Scope.String())
 	}
-	return permit, nil
+	return permit, limitReached(reached, "this "+reached.Scope.String())
+}
+
+// placeToWait counts a call that waits for a person.
+func (c *Client) placeToWait() (limit.Permit, error) {
+	return c.occupy(&c.Gateway.waiting, maxWaiting, "calls that wait for a person")
 }
 
 // occupy takes one of the places that the key has on a meter.

@@ -17,10 +17,10 @@ import (
 // to make. Many clients give up after a minute.
 const loginWait = 50 * time.Second
 
-// loginTool is listed while a server waits for the caller to log in. Such a
-// server may list nothing, and then no other call could lead to its login.
 const loginToolName = "gateway_login"
 
+// loginTool is listed while a server waits for the caller to log in. Such a
+// server may list nothing, and then no other call could lead to its login.
 var loginTool = wire.Object{}.
 	With("name", wire.String(loginToolName)).
 	With("title", wire.String("Connect an account")).
@@ -88,7 +88,7 @@ func (req *Request) invite(ctx context.Context, err error) bool {
 	if !ok || u.Link == "" || u.Failure.MayHaveRun || !c.opensLinks() {
 		return false
 	}
-	place, err := c.occupy(&c.Gateway.waiting, maxWaiting, "calls that wait for a person")
+	place, err := c.placeToWait()
 	if err != nil {
 		return false
 	}
@@ -110,8 +110,11 @@ func (req *Request) invite(ctx context.Context, err error) bool {
 
 // awaitLogin reports whether the client's server was replaced in time, as it is by a login.
 func (c *Client) awaitLogin(ctx context.Context, before *fleet.Server) bool {
-	servers := c.Gateway.Fleet
-	for timeout := time.After(loginWait); before != nil; {
+	if before == nil {
+		return false
+	}
+	servers, timeout := c.Gateway.Fleet, time.After(loginWait)
+	for {
 		changed := servers.LoginsChanged()
 		if servers.ServerFor(c.Caller, before.Name) != before {
 			return true
@@ -126,7 +129,6 @@ func (c *Client) awaitLogin(ctx context.Context, before *fleet.Server) bool {
 			return false
 		}
 	}
-	return false
 }
 
 // login serves the tool gateway_login.

@@ -14,12 +14,13 @@ func checkMirrors(mirrors []wire.Mirror, header http.Header, raw wire.Value) err
 		return err
 	}
 	for _, m := range mirrors {
-		for i, within := 0, arguments; i < len(m.Path); i++ {
-			if err := within.CheckCase(m.Path[i]); err != nil {
+		within := arguments
+		for i, name := range m.Path {
+			if err := within.CheckCase(name); err != nil {
 				return wire.Errorf(wire.CodeInvalidParams, "%v", err)
 			}
 			if i+1 < len(m.Path) {
-				if within, err = splitArguments(within.Get(m.Path[i])); err != nil {
+				if within, err = splitArguments(within.Get(name)); err != nil {
 					return err
 				}
 			}

@@ -36,10 +36,12 @@ func (g Guest) record(action string) audit.Record {
 	return audit.Record{Workspace: g.Key.Workspace, Action: action, Caller: g.Key.Holder(), Key: g.Key.ID, Decision: string(policy.Allow)}
 }
 
+// describe names the target in a record.
 func (t *target) describe(r *audit.Record) {
-	r.Tool, r.Target = "", t.Name
 	if t.Kind == wire.Tools {
 		r.Tool, r.Target = t.Name, ""
+	} else {
+		r.Tool, r.Target = "", t.Name
 	}
 	if t.server != nil {
 		r.Server = t.server.Name

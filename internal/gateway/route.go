@@ -71,22 +71,29 @@ func (c *Client) find(ctx context.Context, kind wire.Kind, name string) (*fleet.
 			owner = catalog.Suspect(name)
 		}
 	}
-	for s, fresh := c.server(owner), false; s != nil; fresh = true {
-		err := s.Ready(ctx)
-		var item *catalog.Item
-		if l := s.Listing(&c.Client); l != nil {
-			item = l.Find(kind, name, c.namespaced())
-		} else if err == nil {
-			err = s.Unavailable()
+	if s := c.server(owner); s != nil {
+		item, err := c.findAt(ctx, s, kind, name)
+		if item == nil && err == nil { // it may be new
+			s.Refresh(ctx, &c.Client)
+			item, err = c.findAt(ctx, s, kind, name)
 		}
 		if item != nil || err != nil {
 			return s, item, err
-		} else if fresh {
-			break
 		}
-		s.Refresh(ctx, &c.Client)
 	}
 	return nil, nil, c.absent(owner, wire.Errorf(wire.CodeInvalidParams, "unknown %s %.128q", nouns[kind], name))
+}
+
+// findAt waits for a server, and looks in its list. The item is nil if it is not there.
+func (c *Client) findAt(ctx context.Context, s *fleet.Server, kind wire.Kind, name string) (*catalog.Item, error) {
+	err := s.Ready(ctx)
+	if l := s.Listing(&c.Client); l != nil {
+		return l.Find(kind, name, c.namespaced()), err
+	}
+	if err == nil {
+		err = s.Unavailable()
+	}
+	return nil, err
 }
 
 func (c *Client) routeURI(ctx context.Context, kind wire.Kind, params wire.Object) (target, error) {

@@ -47,6 +47,7 @@ func (from *source) inspect(o wire.Object) (wire.Object, error) {
 	return wire.Members(filtered), nil
 }
 
+// result turns what the server answered into what the client gets.
 func (from *source) result(original wire.Object) (wire.Object, error) {
 	result, err := from.inspect(original)
 	if err != nil {

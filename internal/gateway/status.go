@@ -21,31 +21,7 @@ var statusTool = wire.Object{}.
 	With("annotations", wire.Value(`{"readOnlyHint":true,"openWorldHint":false}`)).
 	JSON()
 
-// builtIn returns what serves the request, if it calls one of the gateway's own tools.
-func (req *Request) builtIn() func(*Request, context.Context) (wire.Object, error) {
-	switch name := req.Params.Get("name"); {
-	case req.Method != "tools/call" || !req.Client.namespaced():
-	case wire.Is(name, statusToolName):
-		return (*Request).status
-	case wire.Is(name, loginToolName):
-		return (*Request).login
-	}
-	return nil
-}
-
-// serveBuiltIn counts against no limit, so that a caller can always learn what is wrong.
-func (req *Request) serveBuiltIn(ctx context.Context, serve func(*Request, context.Context) (wire.Object, error)) (Reply, error) {
-	record := req.Client.record(req.Method)
-	record.Tool, record.RequestBytes = req.Params.Text("name"), req.Params.Size()
-	entry, err := req.Client.Gateway.Audit.Begin(&record)
-	if err != nil {
-		return Reply{}, req.Client.unrecorded()
-	}
-	result, err := serve(req, ctx)
-	end(entry, result, err)
-	return Reply{Result: result}, err
-}
-
+// status serves the tool gateway_status.
 func (req *Request) status(ctx context.Context) (wire.Object, error) {
 	c := req.Client
 	c.Gateway.Fleet.Settle(ctx, c.Caller)
@@ -74,10 +50,6 @@ func (req *Request) status(ctx context.Context) (wire.Object, error) {
 	}
 	servers, _ := json.Marshal(statuses) // of strings, numbers and times, which always encode
 	return textResult(strings.Join(lines, "\n")).With("structuredContent", wire.Object{}.With("servers", servers).JSON()), nil
-}
-
-func textResult(text string) wire.Object {
-	return wire.Object{}.With("content", wire.Array(wire.TextContent(text)))
 }
 
 // failingMeta names the servers that may be missing from a list.

@@ -54,7 +54,8 @@ func (c *Client) Subscribe(ctx context.Context, uri string, insist func() bool, 
 		}
 	}
 	go func() {
-		for pause := time.Second; ; retry() {
+		pause := time.Second
+		for {
 			if current != nil {
 				current.hold(ctx)
 				current, pause = nil, time.Second
@@ -68,6 +69,7 @@ func (c *Client) Subscribe(ctx context.Context, uri string, insist func() bool, 
 			if ctx.Err() != nil {
 				return
 			}
+			retry()
 		}
 	}()
 	return nil

@@ -11,10 +11,8 @@ import (
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// The functions that are passed in here must not block.
-
 // OpenSession gives a client a session, through which its servers can reach it
-// between requests. The caller ends it with c.Session.End.
+// between requests. The caller ends it with c.Session.End. Notify must not block.
 func (c *Client) OpenSession(notify upstream.NotifyFunc, ask upstream.AskFunc) {
 	from := func(s *fleet.Server) *source {
 		return c.sourceOf(&target{Target: policy.Target{Server: s.Name}, server: s})
@@ -35,7 +33,7 @@ func (c *Client) OpenSession(notify upstream.NotifyFunc, ask upstream.AskFunc) {
 }
 
 // WatchLists reports the real changes to a client's lists until ctx ends,
-// whether a server or the rules made them.
+// whether a server or the rules made them. The function must not block.
 func (c *Client) WatchLists(ctx context.Context, changed func(wire.Kind)) {
 	w := &watcher{c, changed}
 	c.Gateway.watchers.Store(w, nil)

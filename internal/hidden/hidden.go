@@ -85,11 +85,18 @@ const maxIndented = 40
 // JSON returns a valid value for a person to read: indented, in order, and with nothing hidden.
 func JSON(v wire.Value) string {
 	text := jsontext.Value(slices.Clone(wire.Canonical(v)))
-	for in := jsontext.NewDecoder(bytes.NewReader(v), wire.AsSent); in.StackDepth() <= maxIndented; {
-		if _, err := in.ReadToken(); err != nil {
-			_ = text.Indent(jsontext.WithIndent("  "))
-			break
-		}
+	if !isDeep(v) {
+		_ = text.Indent(jsontext.WithIndent("  ")) // or else it stays as it is
 	}
 	return Reveal(string(text))
+}
+
+func isDeep(v wire.Value) bool {
+	in := jsontext.NewDecoder(bytes.NewReader(v), wire.AsSent)
+	for in.StackDepth() <= maxIndented {
+		if _, err := in.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }

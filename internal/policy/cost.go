@@ -67,12 +67,13 @@ func (e *evaluation) weigh(v ref.Val) {
 		}
 	case traits.Iterable:
 		m, isMap := v.(traits.Mapper)
-		for it := v.Iterator(); it.HasNext() == types.True; e.spend(1) {
+		for it := v.Iterator(); it.HasNext() == types.True; {
 			next := it.Next()
 			e.weigh(next)
 			if isMap {
 				e.weigh(m.Get(next))
 			}
+			e.spend(1)
 		}
 	}
 }

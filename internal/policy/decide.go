@@ -71,7 +71,8 @@ func (a *Access) decide(p *plan, given wire.Value, members wire.Object, steps *t
 	arguments, denied := p.arguments.apply(given, inArguments, steps)
 	if denied != nil {
 		return *denied
-	} else if !wire.Identical(arguments, given) {
+	}
+	if !wire.Identical(arguments, given) {
 		members = nil
 	}
 	d := a.firstMatch(p, arguments, members, steps)
@@ -99,7 +100,9 @@ func (a *Access) firstMatch(p *plan, arguments wire.Value, members wire.Object, 
 			if met, err = e.test(m.when); err != nil {
 				steps.add(m.Name, true, "its condition failed, which denies: "+err.Error())
 				return m.decision(Deny, m.sentence("denies this request because it could not be checked: "+m.when.advice(err)))
-			} else if why = "its condition is false"; met {
+			}
+			why = "its condition is false"
+			if met {
 				why = "its condition is true"
 			}
 		}

@@ -34,9 +34,12 @@ func number(v wire.Value) ref.Val {
 			return types.IntZero
 		}
 	default:
-		if exact, ok := new(big.Rat).SetString(string(v)); ok && exact.IsInt() && exact.Num().IsInt64() {
+		exact, ok := new(big.Rat).SetString(string(v))
+		whole := ok && exact.IsInt()
+		if whole && exact.Num().IsInt64() {
 			return types.Int(exact.Num().Int64())
-		} else if ok && exact.IsInt() && exact.Num().IsUint64() {
+		}
+		if whole && exact.Num().IsUint64() {
 			return types.Uint(exact.Num().Uint64())
 		}
 	}

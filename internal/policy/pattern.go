@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -31,10 +30,11 @@ func compilePattern(text string) (*pattern, error) {
 	if p.shortest == 0 {
 		return nil, errors.New("can match empty text; make it require at least one character")
 	}
-	var tooLarge error
-	p.re, err = regexp.Compile(text)
-	p.next, tooLarge = regexp.Compile(`(?s:.)(?:` + tree.String() + `)`)
-	return p, cmp.Or(err, tooLarge)
+	if p.re, err = regexp.Compile(text); err != nil {
+		return p, err
+	}
+	p.next, err = regexp.Compile(`(?s:.)(?:` + tree.String() + `)`) // which may be too large
+	return p, err
 }
 
 // study adds to the alphabet, and returns the fewest characters that re matches.

@@ -1,3 +1,6 @@
+// Package policy decides what a caller may see and do. Toolsets say what is
+// within reach, ordered rules decide each call, and pattern rules redact or
+// refuse text. It does no I/O, and denies whatever it cannot evaluate.
 package policy
 
 import (

@@ -1,12 +1,8 @@
 package policy
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/invalid"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -17,68 +13,6 @@ type Selector struct {
 	Tools     []string `json:"tools,omitempty" doc:"Globs of the form name, server/name or ext_server_name."`
 	Prompts   []string `json:"prompts,omitempty" doc:"Globs of the form name, server/name or ext_server_name."`
 	Resources []string `json:"resources,omitempty" doc:"Globs for URIs as their server spells them."`
-}
-
-func (s Selector) check() error {
-	for i, glob := range s.Servers {
-		if err := checkServer("servers", i, glob); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(checkList("servers", s.Servers), checkNames("tools", s.Tools),
-		checkNames("prompts", s.Prompts), checkList("resources", s.Resources))
-}
-
-func checkNames(field string, globs []string) error {
-	for i, g := range newNameGlobs(globs) {
-		if err := checkServer(field, i, g.server); err != nil {
-			return err
-		} else if g.server != "" && g.name == "" {
-			return invalid.Field(fmt.Sprintf("%s[%d]", field, i), "names only a server; write %s/* for all that it has", g.server)
-		}
-	}
-	return checkList(field, globs)
-}
-
-// checkServer catches a deny rule for "GitHub", which would silently deny nothing.
-func checkServer(field string, i int, glob string) error {
-	if strings.Trim(glob, "abcdefghijklmnopqrstuvwxyz0123456789-*") != "" {
-		return invalid.Field(fmt.Sprintf("%s[%d]", field, i), "can match no server, whose names hold only a-z, 0-9 and -")
-	}
-	return nil
-}
-
-// A Target is what a request would use.
-type Target struct {
-	Kind    wire.Kind
-	Server  string
-	Name    string // the server's own name, URI or URI template
-	Exposed string // a tool's or prompt's namespaced name, whichever door the request came by
-	Hints   Hints
-}
-
-func (t *Target) isResource() bool { return t.Kind >= wire.Resources }
-
-// Hints are what a tool's annotations claim.
-type Hints struct{ ReadOnly, Destructive, Idempotent, OpenWorld bool }
-
-var hintNames = [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
-
-func (h Hints) values() [len(hintNames)]bool {
-	return [...]bool{h.ReadOnly, h.Destructive, h.Idempotent, h.OpenWorld}
-}
-
-// HintsOf reads a tool's annotations. A hint that is absent or malformed has the
-// schema's default. Two of those defaults concern only tools that write, so a
-// read-only tool is idempotent and not destructive unless it says otherwise.
-func HintsOf(annotations wire.Value) Hints {
-	o := wire.Members(annotations)
-	hint := func(name string, otherwise bool) bool {
-		v := string(o.Get(name))
-		return v == "true" || v != "false" && otherwise
-	}
-	readOnly := hint("readOnlyHint", false)
-	return Hints{readOnly, hint("destructiveHint", !readOnly), hint("idempotentHint", readOnly), hint("openWorldHint", true)}
 }
 
 // A selection is a Selector and annotations, ready to match.

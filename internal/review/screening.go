@@ -164,10 +164,13 @@ func changesUse(approved, definition wire.Value) bool {
 
 // hasHiddenText looks at every name and string. What it cannot read counts as hidden.
 func hasHiddenText(definition wire.Value) bool {
-	for in := jsontext.NewDecoder(bytes.NewBuffer(definition), wire.AsSent); ; {
-		if token, err := in.ReadToken(); err != nil {
+	in := jsontext.NewDecoder(bytes.NewBuffer(definition), wire.AsSent)
+	for {
+		token, err := in.ReadToken()
+		if err != nil {
 			return !errors.Is(err, io.EOF)
-		} else if token.Kind() == '"' && hidden.In(token.String()) {
+		}
+		if token.Kind() == '"' && hidden.In(token.String()) {
 			return true
 		}
 	}

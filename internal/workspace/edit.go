@@ -17,7 +17,7 @@ import (
 )
 
 // The kinds of document. Those of servers and settings are sealed. The last two
-// are only signals, of a change in a table of its own.
+// hold nothing: they tell other processes that the pins or the approvals have changed.
 const (
 	kindWorkspace = "workspace"
 	kindKey       = "key"
@@ -75,8 +75,9 @@ func (r *Registry) change(ctx context.Context, record audit.Record, edit func(*E
 		if err != nil && !errors.Is(err, errBehind) {
 			return err
 		}
-		if caughtUp := r.catchUp(ctx); caughtUp != nil || err == nil {
-			return caughtUp
+		stored := err == nil
+		if err := r.catchUp(ctx); err != nil || stored {
+			return err
 		}
 	}
 	return errBehind

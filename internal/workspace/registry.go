@@ -31,7 +31,7 @@ type Registry struct {
 	Memory budget.Budget
 
 	log        *slog.Logger
-	link       gateway.Logins
+	logins     gateway.Logins
 	tracer     trace.Tracer
 	all        atomic.Pointer[map[string]*Workspace]
 	background sync.WaitGroup
@@ -50,9 +50,9 @@ type Registry struct {
 }
 
 // Open reads the workspaces from the store. No server runs until Start.
-func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, link gateway.Logins, tracer trace.Tracer) (*Registry, error) {
+func Open(ctx context.Context, s *store.Store, records *audit.Log, log *slog.Logger, logins gateway.Logins, tracer trace.Tracer) (*Registry, error) {
 	r := &Registry{
-		Store: s, Audit: records, log: log, link: link, tracer: tracer, config: config.Default(),
+		Store: s, Audit: records, log: log, logins: logins, tracer: tracer, config: config.Default(),
 		stop: func() {}, pruneNow: make(chan struct{}, 1), syncNow: make(chan struct{}, 1), serves: func(string) bool { return false },
 	}
 	r.Memory.SetLimit(r.config.Memory)
@@ -116,32 +116,4 @@ func (r *Registry) Close() {
 	}
 	r.mu.Unlock()
 	r.background.Wait()
-}
-
-// A part is what must be put in force again after a change.
-type part int
-
-const (
-	governance part = 1 << iota
-	servers
-	everything = governance | servers
-)
-
-// redefine needs r.mu. The rules go first, so that no new server is ever without them.
-func (r *Registry) redefine(w *Workspace, stored Stored, changed part) {
-	cfg := r.config
-	d := &Definition{Declared: cfg.Declared(w.Name), Stored: stored, Egress: cfg.Egress.In(w.Name), InFile: cfg.Names(w.Name)}
-	d.Mappings = cfg.SignIn.MappingsOf(w.Name)
-	if before := w.definition.Swap(d); before.retention() != d.retention() {
-		select {
-		case r.pruneNow <- struct{}{}:
-		default:
-		}
-	}
-	if changed&governance != 0 {
-		w.govern(&r.Keys)
-	}
-	if changed&servers != 0 && r.serves(w.Name) {
-		w.Gateway.Fleet.Apply(&config.Config{Workspace: config.Workspace{Servers: d.servers(r.only)}, Egress: d.Egress, MaxMessageSize: cfg.MaxMessageSize}, stored.Logins)
-	}
 }

@@ -20,14 +20,15 @@ func (r *Registry) retain(ctx context.Context) {
 	defer ticker.Stop()
 	for {
 		for _, w := range r.All() {
-			keep := w.Definition().retention()
 			r.mu.Lock()
 			served := r.serves(w.Name)
 			r.mu.Unlock()
-			if served {
-				r.forgetSignIns(ctx, w)
+			if !served {
+				continue
 			}
-			if keep == 0 || !served {
+			r.forgetSignIns(ctx, w)
+			keep := w.Definition().retention()
+			if keep == 0 {
 				continue
 			}
 			r.prune(ctx, w.Name, keep)

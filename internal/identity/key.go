@@ -4,11 +4,9 @@ package identity
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"strings"
 	"time"
 
@@ -47,6 +45,9 @@ type Key struct {
 
 // Holder names who uses the key, for rules and records.
 func (k *Key) Holder() string { return cmp.Or(k.Member, k.Name) }
+
+// Expired reports whether the key's time is up.
+func (k *Key) Expired() bool { return !k.Expires.IsZero() && !time.Now().Before(k.Expires) }
 
 // Root is the ID under which rules and limits know the key. Signing in again
 // gives nobody a fresh limit.
@@ -90,48 +91,3 @@ func Issue(k Key) (stored StoredKey, secret string) {
 	hash := sha256.Sum256([]byte(secret))
 	return StoredKey{Key: k, Hash: hex.EncodeToString(hash[:])}, secret
 }
-
-// A Caller is the holder of a key.
-type Caller struct {
-	Key
-	Owner string // the key's, worked out once
-
-	valid context.Context
-	end   context.CancelCauseFunc
-}
-
-// NewCaller returns the holder of a key, who is valid no longer than ctx.
-func NewCaller(ctx context.Context, k Key) *Caller {
-	c := &Caller{Key: k, Owner: k.Owner()}
-	c.valid, c.end = context.WithCancelCause(ctx)
-	return c
-}
-
-// Builtin returns a caller that is not in the store, such as the one of --no-auth.
-// A client is in the default workspace, and an administrator is the gateway's.
-func Builtin(name string, role Role) *Caller {
-	c := NewCaller(context.Background(), Key{ID: name, Name: name, Role: role})
-	if role == Client {
-		c.Workspace, c.Owner = DefaultWorkspace, LocalUser
-	}
-	return c
-}
-
-// Check says why a caller, which may be nil, cannot act in a role, or with "" in any.
-func (c *Caller) Check(role Role) error {
-	switch {
-	case c == nil:
-		return errUnknown
-	case c.Expired(): // its timer stands still while the machine sleeps
-		c.end(errExpired)
-		fallthrough
-	case c.valid.Err() != nil:
-		return context.Cause(c.valid)
-	case c.Role != role && role != "":
-		return fmt.Errorf("the key's role is %s, and this path needs one whose role is %s", c.Role, role)
-	}
-	return nil
-}
-
-// Valid returns a context that ends when the caller's key stops working.
-func (c *Caller) Valid() context.Context { return c.valid }
