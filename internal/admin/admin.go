@@ -66,16 +66,28 @@ func (a actor) record(workspace, action, target string) audit.Record {
 	}
 }
 
+// checkAccess says why the caller has lost their access since the request began, or is nil.
+func (a actor) checkAccess() error {
+	switch ended := context.Cause(a.caller.Valid()); {
+	case ended == nil:
+		return nil
+	case a.caller.ID == "": // a person, who is still signed in
+		return &Error{http.StatusForbidden, ended.Error()}
+	default:
+		return &Error{http.StatusUnauthorized, ended.Error()}
+	}
+}
+
 func (a actor) change(ctx context.Context, record audit.Record, edit func(*workspace.Edit) error) error {
-	var ended error
+	var lost error
 	err := a.Registry.Change(ctx, record, func(e *workspace.Edit) error {
-		if ended = context.Cause(a.caller.Valid()); ended != nil { // since the request began
-			return &Error{http.StatusUnauthorized, ended.Error()}
+		if lost = a.checkAccess(); lost != nil {
+			return lost
 		}
 		return edit(e)
 	})
-	if ended != nil {
-		a.RecordRefusal(a.caller, record.Action, ended)
+	if lost != nil {
+		a.RecordRefusal(a.caller, record.Action, lost)
 	}
 	return err
 }
@@ -129,8 +141,6 @@ func (s *Scope) edit(ctx context.Context, action, target string, edit func(*work
 	return s.change(ctx, s.record(s.Name, action, target), func(e *workspace.Edit) error {
 		if s.Registry.Get(s.Name) != s.Workspace {
 			return notFound("workspace", s.Name)
-		} else if m, _ := s.Definition().Member(s.caller.Member); s.caller.ID == "" && !m.IsAdmin() { // a person has no key to end
-			return &Error{http.StatusForbidden, "you no longer administer this workspace"}
 		}
 		return edit(e, s.Definition())
 	})

@@ -71,12 +71,12 @@ func (r Records) Tail(ctx context.Context, f audit.Filter, backlog int) iter.Seq
 	return r.whileValid(r.Registry.Audit.Follow(ctx, r.workspace, r.narrow(f), backlog))
 }
 
-// whileValid ends a stream when its reader's key does.
+// whileValid ends a stream when its reader's access does.
 func (r Records) whileValid(records iter.Seq2[*audit.Record, error]) iter.Seq2[*audit.Record, error] {
 	return func(yield func(*audit.Record, error) bool) {
 		for record, err := range records {
-			if ended := context.Cause(r.caller.Valid()); ended != nil {
-				record, err = nil, ended
+			if lost := r.checkAccess(); lost != nil {
+				record, err = nil, lost
 			}
 			if !yield(record, err) || err != nil {
 				return

@@ -24,7 +24,7 @@ type Attempt struct {
 // It is not in the API, where a key would then both make calls and approve them.
 // Confirmed is the Asked of an earlier attempt, or "". It answers no other question.
 func (s *Scope) Try(ctx context.Context, exposed string, arguments wire.Value, confirmed string) (a Attempt, err error) {
-	if err := checkArguments(arguments); err != nil {
+	if err := cmp.Or(s.checkAccess(), checkArguments(arguments)); err != nil {
 		return a, err
 	}
 	k := s.caller.Key
@@ -50,6 +50,9 @@ func (s *Scope) Try(ctx context.Context, exposed string, arguments wire.Value, c
 	}
 	reply, err := req.Handle(valid)
 	defer reply.Release()
+	if lost := s.checkAccess(); lost != nil {
+		return Attempt{}, lost
+	}
 	if answer, ok := errors.AsType[*wire.Error](err); ok {
 		a.Error, err = answer.Error(), nil
 	} else if err == nil {

@@ -115,6 +115,8 @@ func (q *request) act(p page) error {
 	err := action(q)
 	if err == nil {
 		return nil
+	} else if q.Caller != nil && q.Caller.Valid().Err() != nil { // the page is no longer theirs to see
+		return err
 	}
 	q.reject("", err)
 	return p.show(q)

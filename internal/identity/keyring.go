@@ -33,6 +33,7 @@ type Keyring struct {
 	byHash  map[[sha256.Size]byte]*held
 	stored  map[string]map[string]*held // by workspace and ID
 	members map[string]map[string]Member
+	people  map[personID]*Caller
 }
 
 // held is a key and its present standing. A key that works again, because its
@@ -72,6 +73,7 @@ func (k *Keyring) SetMembers(workspace string, members map[string]Member) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	put(&k.members, workspace, members)
+	k.judgePeople(workspace)
 	for _, h := range k.stored[workspace] {
 		k.judge(h)
 	}

@@ -1,7 +1,6 @@
 package signin
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -48,36 +47,28 @@ func (v *visit) admit(name string, person identity.Person) error {
 	return err
 }
 
-// member returns the browser's person as a member of a workspace.
-func (v *visit) member(w *workspace.Workspace) (m identity.Member, ok bool) {
+// isMember reports whether the browser's person is in a workspace.
+func (v *visit) isMember(w *workspace.Workspace) bool {
 	d, p := w.Definition(), v.settings.Load().provider
 	if p == nil || !strings.HasPrefix(v.session.Subject, p.Issuer+" ") || d.Stored.People[v.session.Person].Subject != v.session.Subject {
-		return m, false
+		return false
 	}
-	return d.Member(v.session.Person)
+	_, found := d.Member(v.session.Person)
+	return found
 }
 
 // person returns the browser's person as a caller in a workspace, or nil.
 func (v *visit) person(in string) *identity.Caller {
-	w := v.registry().Get(in)
-	if w == nil {
+	if w := v.registry().Get(in); w == nil || !v.isMember(w) {
 		return nil
 	}
-	m, ok := v.member(w)
-	if !ok {
-		return nil
-	}
-	k := identity.Key{Workspace: in, Member: v.session.Person, Role: identity.Client}
-	if m.IsAdmin() {
-		k.Role = identity.Admin
-	}
-	return identity.NewCaller(context.Background(), k)
+	return v.registry().Keys.Person(in, v.session.Person)
 }
 
 // workspaces returns those of the browser's person.
 func (v *visit) workspaces() (names []string) {
 	for _, w := range v.registry().All() {
-		if _, ok := v.member(w); ok {
+		if v.isMember(w) {
 			names = append(names, w.Name)
 		}
 	}

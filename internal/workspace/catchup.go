@@ -65,6 +65,9 @@ func (r *Registry) catchUp(ctx context.Context) error {
 		if b.workspaces[name] != w {
 			r.background.Go(w.close)
 		}
+		if b.workspaces[name] == nil {
+			r.Keys.SetMembers(name, nil)
+		}
 	}
 	return nil
 }
