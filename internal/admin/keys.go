@@ -53,7 +53,7 @@ func (req *RootKeyRequest) key() (identity.Key, error) {
 			return k, invalid.Field("expires_at", "it must be in the future")
 		}
 	}
-	return k, invalid.Within("name", identity.CheckName(k.Name))
+	return k, invalid.Within("name", identity.CheckHolder(k.Name))
 }
 
 func (req *KeyRequest) key(in string, d *workspace.Definition) (identity.Key, error) {

@@ -52,17 +52,18 @@ func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (
 		if _, isDeclared := d.Declared.Members[name]; isDeclared {
 			return declared("member", name)
 		}
-		err := cmp.Or(invalid.Within("name", identity.CheckName(name)), m.Check(), checkToolset(d, m.Toolset))
+		if err := cmp.Or(m.Check(), checkToolset(d, m.Toolset)); err != nil {
+			return err
+		}
 		if _, had := d.Member(name); !had {
+			if err := cmp.Or(invalid.Within("name", identity.CheckHolder(name)), full("members", len(d.Stored.Members), maxMembers)); err != nil {
+				return err
+			}
 			// One that the file or a group used to let in may have left keys, accounts and an identity,
 			// which are not the new member's.
-			err = cmp.Or(err, full("members", len(d.Stored.Members), maxMembers))
-			if err == nil {
-				_, err = s.forgetMember(e, name)
+			if _, err := s.forgetMember(e, name); err != nil {
+				return err
 			}
-		}
-		if err != nil {
-			return err
 		}
 		e.Record.Detail = describe(m)
 		return e.SetMember(s.Workspace, name, &m)

@@ -154,7 +154,7 @@ func TestInputThatMakesNoSenseIsRefusedByField(t *testing.T) {
 	for request, cases := range map[string][][2]string{
 		"POST /keys": {
 			{`{"name":" "}`, "name"}, {`{"name":"a\u001b[2J"}`, "name"}, {`{"name":"` + strings.Repeat("a", 129) + `"}`, "name"},
-			{`{"name":"a","member":"nobody"}`, "member"}, {`{"name":"a","toolset":"none"}`, "toolset"},
+			{`{"name":"stdio"}`, "own callers"}, {`{"name":"a","member":"nobody"}`, "member"}, {`{"name":"a","toolset":"none"}`, "toolset"},
 			{`{"name":"a","member":"private","role":"admin"}`, "role"}, {`{"name":"a","role":"admin","groups":["g"]}`, "role"},
 			{`{"name":"a","expires_at":"2001-01-01T00:00:00Z"}`, "expires_at"}, {`{"name":"a","expires_at":"0001-01-01T00:00:00Z"}`, "expires_at"},
 			{`{"name":"a","expires_in":"0s"}`, "expires_in"}, {`{"name":"a","expires_in":"1d","expires_at":"2999-01-01T00:00:00Z"}`, "expires_in"},
@@ -171,6 +171,7 @@ func TestInputThatMakesNoSenseIsRefusedByField(t *testing.T) {
 		},
 		"PATCH /servers/private": {{`{"url":""}`, "url"}, {`{"headers":{"Te":"a"}}`, "headers.Te"}},
 		"PUT /members/new":       {{`{"toolset":"none"}`, "toolset"}},
+		"PUT /members/local":     {{`{}`, "own callers"}},
 		"PUT /toolsets/new":      {{`{"tools":[]}`, "tools"}, {`{"servers":["GitHub"]}`, "servers[0]"}},
 		"POST /rules": {
 			{`{"name":"private","action":"deny"}`, "name"}, {`{"name":"a","action":"deny","when":"args.a >"}`, "when"},

@@ -71,6 +71,7 @@ func TestAFaultInGovernanceIsGivenWithItsLine(t *testing.T) {
 		rule + "\n  - name: a\n    action: deny":         "5: rules[1].name",
 		"rules:\n  - name: a\n    action: block":         "3: rules[0].action",
 		"rules:\n  a: {action: deny}":                    `1: "rules" must be a list`,
+		"members:\n  no-auth: {}":                        `2: no-auth: "no-auth" is the name of one of the gateway's own callers`,
 		"members:\n  - ann":                              `1: "members" must be a mapping`,
 		"members:\n  ann@example.com:\n    role: owner":  "3: role: it must be member or admin",
 		"members:\n  ann:\n    toolset: none":            `3: this workspace's "toolsets" has none`,

@@ -40,7 +40,7 @@ func (p *provider) describe(claims, info wire.Object) (name string, groups []str
 	all, groupsClaim := slices.Concat(info, claims), cmp.Or(p.GroupsClaim, "groups")
 	name = wire.Text(claim(all, p.Naming()))
 	switch {
-	case identity.CheckName(name) != nil:
+	case identity.CheckHolder(name) != nil:
 		return "", nil, fmt.Errorf("the claim %q is missing or unusable; see sign_in.provider.name_claim", p.Naming())
 	// The name decides which member they become and which rules apply, so silence will not do.
 	case p.Naming() == "email" && !p.UnsafeTrustEmail && !vouchesFor(claims, name) && !vouchesFor(info, name):

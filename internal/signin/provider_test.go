@@ -158,6 +158,7 @@ func TestAnAddressCountsOnlyIfTheProviderVouchesForIt(t *testing.T) {
 	g = start(t, members+i.config("unsafe_trust_email: true", ""))
 	try(silent(), nil).code()
 	g = start(t, i.config("name_claim: login, groups_claim: realm.roles", "{group: staff}"))
+	try(claims{"sub": "2", "login": "local", "realm": claims{"roles": []string{"staff"}}}, nil).says(403, "name_claim")
 	try(claims{"sub": "1", "login": "Kim", "realm": claims{"roles": []string{"staff"}}}, nil).code()
 	g.api("GET /members", "").Want(t, "members 0 name", `"Kim"`)
 }
