@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"net/http"
@@ -23,24 +24,41 @@ const SecretKeyHeader = "Secret-Key-Source"
 const jsonLines = "application/jsonl"
 
 // Filter is the query that selects records. Each given field must match exactly.
+// It is exported because the library skips an embedded type that is not.
 type Filter struct {
-	Action   string    `query:"action" doc:"Such as tools/call or key.create."`
-	Caller   string    `query:"caller"`
-	Key      string    `query:"key"`
-	Server   string    `query:"server"`
-	Tool     string    `query:"tool" doc:"Its own name, server/name, or its name on /mcp."`
-	Rule     string    `query:"rule"`
-	Approver string    `query:"approver"`
-	Decision string    `query:"decision" enum:"allow,deny,confirm,approve,limit,hold,accept,invalid,unavailable"`
-	Outcome  string    `query:"outcome" enum:"ok,tool_error,error,failed,refused,cancelled,input_required,task,running,unknown"`
-	Since    time.Time `query:"since" doc:"Inclusive, in RFC 3339."`
-	Until    time.Time `query:"until" doc:"Exclusive."`
+	Action   string  `query:"action" doc:"Such as tools/call or key.create."`
+	Caller   string  `query:"caller"`
+	Key      string  `query:"key"`
+	Server   string  `query:"server"`
+	Tool     string  `query:"tool" doc:"Its own name, server/name, or its name on /mcp."`
+	Rule     string  `query:"rule"`
+	Approver string  `query:"approver"`
+	Decision string  `query:"decision" enum:"allow,deny,confirm,approve,limit,hold,accept,invalid,unavailable"`
+	Outcome  string  `query:"outcome" enum:"ok,tool_error,error,failed,refused,cancelled,input_required,task,running,unknown"`
+	Since    instant `query:"since" doc:"Inclusive, in RFC 3339."`
+	Until    instant `query:"until" doc:"Exclusive."`
+}
+
+// An instant is a time in a query. The library's own error for one quotes Go's layout.
+type instant time.Time
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (i *instant) UnmarshalText(text []byte) error {
+	if (*time.Time)(i).UnmarshalText(text) != nil {
+		return errors.New("it must be a time in RFC 3339, such as 2026-12-31T09:30:00Z; write a + as %2B")
+	}
+	return nil
+}
+
+// Schema implements huma.SchemaProvider.
+func (instant) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Format: "date-time"}
 }
 
 func (f *Filter) filter() audit.Filter {
 	return audit.Filter{
 		Action: f.Action, Caller: f.Caller, Key: f.Key, Server: f.Server, Tool: f.Tool,
-		Decision: f.Decision, Rule: f.Rule, Approver: f.Approver, Outcome: audit.Outcome(f.Outcome), Since: f.Since, Until: f.Until,
+		Decision: f.Decision, Rule: f.Rule, Approver: f.Approver, Outcome: audit.Outcome(f.Outcome), Since: time.Time(f.Since), Until: time.Time(f.Until),
 	}
 }
 

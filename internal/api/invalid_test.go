@@ -143,6 +143,7 @@ func TestEveryRouteRefusesABadPathOrQuery(t *testing.T) {
 			}
 		}
 	}
+	w.refuses(operation{method: "GET", path: victim + "/audit?since=2026-12-31"}, "such as 2026-12-31T09:30:00Z")
 	w.refuses(operation{method: "PUT", path: victim + "/keys"}, "GET, POST")
 	w.refuses(operation{method: "GET", path: victim + "/key"}, "no such route")
 }
