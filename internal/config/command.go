@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,7 +11,7 @@ func (r *reader) readCommand(e *entry, n *node) {
 	e.Command = fromHome(r.template(command))
 	inShell := isShell(command.text)
 	for i, arg := range args {
-		if !r.ours && inShell && i > 0 && scriptFlag.MatchString(args[i-1].text) {
+		if !r.ours && inShell && i > 0 && scriptFlag().MatchString(args[i-1].text) {
 			e.Args = append(e.Args, r.script(arg, e.Env))
 		} else {
 			e.Args = append(e.Args, r.template(arg))
@@ -33,13 +32,13 @@ func (r *reader) readCommand(e *entry, n *node) {
 	e.Roots = r.flag(n.get("roots"))
 }
 
-var plainCommandLine = regexp.MustCompile(`^[\w.-]+ [^"'|&;<>]+$`)
+var plainCommandLine = lazyRegexp(`^[\w.-]+ [^"'|&;<>]+$`)
 
 // commandWords tidies a command as people type it: with spaces around it, or
 // as a whole line such as "npx -y server". A path that has a space stays whole.
 func commandWords(command node, args []*node) (*node, []*node) {
 	command.text = strings.TrimSpace(command.text)
-	if len(args) == 0 && plainCommandLine.MatchString(command.text) {
+	if len(args) == 0 && plainCommandLine().MatchString(command.text) {
 		words := strings.Fields(command.text)
 		command.text = words[0]
 		for _, word := range words[1:] {
@@ -60,15 +59,15 @@ func isShell(path string) bool {
 }
 
 var (
-	scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
-	assignment = regexp.MustCompile(`(?:^|[;&|({\n]|\b(?:export|local|do|then) )\s*(\w+)=(\S?\S?\S?\w*)|\b(?:for|read(?: -r)?) (\w+)`)
+	scriptFlag = lazyRegexp(`^-[a-z]*c$`)
+	assignment = lazyRegexp(`(?:^|[;&|({\n]|\b(?:export|local|do|then) )\s*(\w+)=(\S?\S?\S?\w*)|\b(?:for|read(?: -r)?) (\w+)`)
 )
 
 // script reads a shell script in a client's file, which has no way to escape a
 // variable. Those that the script or the entry's env sets are the shell's.
 func (r *reader) script(n *node, env map[string]template) template {
 	own := map[string]bool{}
-	for _, m := range assignment.FindAllStringSubmatch(n.text, -1) {
+	for _, m := range assignment().FindAllStringSubmatch(n.text, -1) {
 		passedOn := m[1] != "" && strings.Trim(m[2], `"'${`) == m[1] // TOKEN=${TOKEN} server
 		own[m[1]+m[3]] = !passedOn
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,18 +13,18 @@ import (
 const maxNesting = 6
 
 var (
-	authScheme = regexp.MustCompile(`(?i)^([\w-]*bearer|basic|[\w-]*token|bot|[\w-]*key|ssws|oauth) +(\S+)$`)
+	authScheme = lazyRegexp(`(?i)^([\w-]*bearer|basic|[\w-]*token|bot|[\w-]*key|ssws|oauth) +(\S+)$`)
 	// Login, path and parameters. url.Parse refuses many DSNs, such as those
 	// with several hosts or with a slash in the password.
-	urlPieces = regexp.MustCompile(`^[\w+.:-]+://(?:([^\s/:?#\[]*(?::[^\s/]*|:\d*[^\s/\d][^\s@]*)?)@)?[^\s/?#;]*([^\s?#;]*)[?#;]?(.*)`)
+	urlPieces = lazyRegexp(`^[\w+.:-]+://(?:([^\s/:?#\[]*(?::[^\s/]*|:\d*[^\s/\d][^\s@]*)?)@)?[^\s/?#;]*([^\s?#;]*)[?#;]?(.*)`)
 	// A DSN without a scheme, such as user:password@tcp(host)/db.
-	userinfo = regexp.MustCompile(`^([^\s:/]*):([^\s/]+)@(?:\w*\(|[\w.-]*/|[\w.-]+:\d+(?:/|$))`)
-	filePath = regexp.MustCompile(`^(~|\.\.?|[A-Za-z]:)?[/\\].*[/\\.]|^[\w./\\-]+\.(json|pem|key|p8|p12|txt|ya?ml)$`)
-	pemLine  = regexp.MustCompile(`[A-Za-z0-9+/]{40,}`)
+	userinfo = lazyRegexp(`^([^\s:/]*):([^\s/]+)@(?:\w*\(|[\w.-]*/|[\w.-]+:\d+(?:/|$))`)
+	filePath = lazyRegexp(`^(~|\.\.?|[A-Za-z]:)?[/\\].*[/\\.]|^[\w./\\-]+\.(json|pem|key|p8|p12|txt|ya?ml)$`)
+	pemLine  = lazyRegexp(`[A-Za-z0-9+/]{40,}`)
 	// A development password such as "postgres" is also a word in results.
-	plainWord = regexp.MustCompile(`^([A-Z]?[a-z]{0,10}|[A-Z]{0,10}|\d{0,7})$`)
+	plainWord = lazyRegexp(`^([A-Z]?[a-z]{0,10}|[A-Z]{0,10}|\d{0,7})$`)
 	// What says how to authenticate, such as "azure-cli", "oauth2" or "3600s".
-	setting = regexp.MustCompile(`^([A-Za-z_.,:@ -]+\d?|[\d.]+[a-z]*)$`)
+	setting = lazyRegexp(`^([A-Za-z_.,:@ -]+\d?|[\d.]+[a-z]*)$`)
 )
 
 // credentials collects the values of one server that grant access. They are
@@ -40,25 +39,25 @@ func (c *credentials) add(name, value string, depth int) {
 	}
 	role := roleOf(name)
 	var tree any
-	switch scheme := authScheme.FindStringSubmatch(value); {
+	switch scheme := authScheme().FindStringSubmatch(value); {
 	case (value[0] == '{' || value[0] == '[') && json.Unmarshal([]byte(value), &tree) == nil:
 		c.addJSON(name, tree, depth)
 	case strings.Contains(value, "-----BEGIN "):
 		if strings.Contains(value, "PRIVATE KEY") {
-			*c = append(*c, pemLine.FindAllString(strings.ReplaceAll(value, `\n`, "\n"), -1)...)
+			*c = append(*c, pemLine().FindAllString(strings.ReplaceAll(value, `\n`, "\n"), -1)...)
 		}
-	case scheme != nil && (role == secretRole || !setting.MatchString(scheme[2])):
+	case scheme != nil && (role == secretRole || !setting().MatchString(scheme[2])):
 		c.addSecret(scheme[2], value)
 		if login, err := base64.StdEncoding.DecodeString(scheme[2]); err == nil && strings.EqualFold(scheme[1], "basic") {
 			user, password, _ := strings.Cut(string(login), ":")
 			c.addLogin(user, password, string(login))
 		}
 		c.add("", scheme[2], depth) // Token token=abc
-	case urlPieces.MatchString(value):
+	case urlPieces().MatchString(value):
 		c.addURL(value, depth)
-	case filePath.MatchString(value) && (role != secretRole || strings.ContainsAny(value, `.\_- `) || !looksRandom(value)):
+	case filePath().MatchString(value) && (role != secretRole || strings.ContainsAny(value, `.\_- `) || !looksRandom(value)):
 		// A path is no credential, but one base64 key in 64 begins with a slash.
-	case role == secretRole, role == hintRole && !setting.MatchString(value):
+	case role == secretRole, role == hintRole && !setting().MatchString(value):
 		c.addSecret(value, name+"="+value)
 		fallthrough
 	default:
@@ -83,7 +82,7 @@ func (c *credentials) addJSON(name string, tree any, depth int) {
 
 // addSecret adds value, or if that would match ordinary text, its context.
 func (c *credentials) addSecret(value, context string) {
-	if !plainWord.MatchString(value) {
+	if !plainWord().MatchString(value) {
 		*c = append(*c, value)
 	} else if len(value) >= minSecret && value != "true" && value != "false" {
 		*c = append(*c, context)
@@ -102,7 +101,7 @@ func (c *credentials) addLogin(user, password, context string) {
 }
 
 func (c *credentials) addURL(value string, depth int) {
-	m := urlPieces.FindStringSubmatch(value)
+	m := urlPieces().FindStringSubmatch(value)
 	if m[1] != "" {
 		for _, login := range []string{m[1], unescaped(m[1])} {
 			user, password, _ := strings.Cut(login, ":")
@@ -129,7 +128,7 @@ func unescaped(s string) string {
 
 // addPieces looks into a list, a connection string, cookies or a command line.
 func (c *credentials) addPieces(name, value string, depth int) {
-	if m := userinfo.FindStringSubmatch(value); m != nil {
+	if m := userinfo().FindStringSubmatch(value); m != nil {
 		c.addLogin(m[1], m[2], m[1]+":"+m[2]+"@")
 	}
 	if roleOf(name) != publicRole {
@@ -143,7 +142,7 @@ func (c *credentials) addPieces(name, value string, depth int) {
 	}
 	if i := strings.IndexAny(value, "=:"); i > 0 && strings.Trim(value[i:], "=") != "" {
 		c.add(value[:i], strings.Trim(value[i+1:], `"'`), depth)
-	} else if keyPrefix.MatchString(value) || name == "" && looksRandom(value) {
+	} else if keyPrefix().MatchString(value) || name == "" && looksRandom(value) {
 		*c = append(*c, value)
 	}
 }
@@ -157,9 +156,9 @@ func (c *credentials) addArguments(list string, args []string, depth int) {
 		if !strings.HasPrefix(arg, "--") && option != "" {
 			c.add(option, arg, depth)
 		}
-		m := namedArgument.FindStringSubmatch(arg)
+		m := namedArgument().FindStringSubmatch(arg)
 		switch {
-		case m != nil && !urlPieces.MatchString(arg) && !userinfo.MatchString(arg) && strings.Trim(m[2], "=") != "":
+		case m != nil && !urlPieces().MatchString(arg) && !userinfo().MatchString(arg) && strings.Trim(m[2], "=") != "":
 			c.add(m[1], strings.Trim(m[2], `"'`), depth)
 			if strings.Contains(arg, ";") { // the first of a connection string's pairs
 				c.add(list, arg, depth)

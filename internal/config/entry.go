@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -183,11 +182,11 @@ func (r *reader) environment(n *node) map[string]template {
 	return env
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var identifier = lazyRegexp(`^[A-Za-z_]\w*$`)
 
 func (r *reader) variableName(n *node) string {
 	name := r.text(n)
-	if !identifier.MatchString(name) {
+	if !identifier().MatchString(name) {
 		r.fail(n, "expected the name of an environment variable, not its value")
 	}
 	return name

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -25,13 +24,13 @@ func parseJSON(text string) (*node, error) {
 	return new(builder).fromJSON(value, lines, 0)
 }
 
-var jsonToken = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"?|//[^\n]*|/\*.*?(?:\*/|$)|[][{}]`)
+var jsonToken = lazyRegexp(`(?s)"(?:[^"\\]|\\.)*"?|//[^\n]*|/\*.*?(?:\*/|$)|[][{}]`)
 
 // overlyDeep finds the first bracket past the nesting limit, ahead of a
 // parser that has no limit of its own.
 func overlyDeep(text string) (offset int, found bool) {
 	for depth := 0; depth <= maxDepth; {
-		token := jsonToken.FindStringIndex(text[offset:])
+		token := jsonToken().FindStringIndex(text[offset:])
 		if token == nil {
 			return 0, false
 		}

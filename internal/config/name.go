@@ -3,7 +3,6 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -12,21 +11,21 @@ import (
 const maxName = 24
 
 var (
-	validName    = regexp.MustCompile(`^[a-z0-9-]{1,24}$`)
-	accents      = regexp.MustCompile(`\pM+`)
-	separators   = regexp.MustCompile(`[^a-z0-9]+`)
-	otherLetters = regexp.MustCompile(`[^\PL[:ascii:]]`)
+	validName    = lazyRegexp(`^[a-z0-9-]{1,24}$`)
+	accents      = lazyRegexp(`\pM+`)
+	separators   = lazyRegexp(`[^a-z0-9]+`)
+	otherLetters = lazyRegexp(`[^\PL[:ascii:]]`)
 )
 
 // serverName derives a server's name from its key in a file. A name that has
 // lost letters ends in a hash of the key, which keeps it apart from others.
 func serverName(key string) string {
-	if validName.MatchString(key) {
+	if validName().MatchString(key) {
 		return key
 	}
-	plain := strings.ToLower(accents.ReplaceAllString(norm.NFKD.String(key), ""))
-	name := strings.Trim(separators.ReplaceAllString(plain, "-"), "-")
-	if validName.MatchString(name) && !otherLetters.MatchString(plain) {
+	plain := strings.ToLower(accents().ReplaceAllString(norm.NFKD.String(key), ""))
+	name := strings.Trim(separators().ReplaceAllString(plain, "-"), "-")
+	if validName().MatchString(name) && !otherLetters().MatchString(plain) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(norm.NFC.String(key)))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,11 +22,11 @@ const maxPasted = 4 << 20
 var (
 	errNoServer = errors.New(`it names no server; give a URL that begins with https:// or http://, or a client's config`)
 
-	fenced    = regexp.MustCompile("(?ms)^[ \t]*```+\\w*[ \t]*\n(.*?)```")
-	tomlTable = regexp.MustCompile(`(?m)^\s*\[mcp_servers\b`)
-	jsonStart = regexp.MustCompile(`^(?s:\s|//[^\n]*\n|/\*.*?\*/)*([{"])`)
+	fenced    = lazyRegexp("(?ms)^[ \t]*```+\\w*[ \t]*\n(.*?)```")
+	tomlTable = lazyRegexp(`(?m)^\s*\[mcp_servers\b`)
+	jsonStart = lazyRegexp(`^(?s:\s|//[^\n]*\n|/\*.*?\*/)*([{"])`)
 	// wrappedURL is a URL, alone or in what chat, mail and Markdown put around one.
-	wrappedURL = regexp.MustCompile(`^(?:\[[^]]*\]\((\w+://\S+)\)|[<"'` + "`" + `] *(\w+://[^\s"<>]+?) *[>"'` + "`" + `][,.]?|(\w+://[^\s"<>]+))$`)
+	wrappedURL = lazyRegexp(`^(?:\[[^]]*\]\((\w+://\S+)\)|[<"'` + "`" + `] *(\w+://[^\s"<>]+?) *[>"'` + "`" + `][,.]?|(\w+://[^\s"<>]+))$`)
 
 	unseen     = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u200b", "", "\u00a0", " ")
 	straighten = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'")
@@ -41,7 +40,7 @@ func ReadPasted(text string) ([]Pasted, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB; paste only the servers", maxPasted>>20)
 	}
 	text = unseen.Replace(text)
-	if blocks := fenced.FindAllStringSubmatch(text, 2); len(blocks) > 1 {
+	if blocks := fenced().FindAllStringSubmatch(text, 2); len(blocks) > 1 {
 		return nil, errors.New("it has several blocks of code; paste one at a time")
 	} else if blocks != nil {
 		text = blocks[0][1]
@@ -50,7 +49,7 @@ func ReadPasted(text string) ([]Pasted, error) {
 	straight := straighten.Replace(text)
 	if all, ok := pastedURLs(straight); ok {
 		return all, nil
-	} else if addCommand.MatchString(text) {
+	} else if addCommand().MatchString(text) {
 		return pastedCommands(straight)
 	}
 	all, err := pastedConfig(text)
@@ -66,7 +65,7 @@ func pastedURLs(text string) (all []Pasted, ok bool) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
-		found := wrappedURL.FindStringSubmatch(line)
+		found := wrappedURL().FindStringSubmatch(line)
 		if found == nil {
 			return nil, false
 		}
@@ -77,8 +76,8 @@ func pastedURLs(text string) (all []Pasted, ok bool) {
 
 func pastedConfig(text string) (all []Pasted, err error) {
 	f := &file{}
-	switch start := jsonStart.FindStringSubmatch(text); {
-	case tomlTable.MatchString(text):
+	switch start := jsonStart().FindStringSubmatch(text); {
+	case tomlTable().MatchString(text):
 		f.root, err = parseTOML(text)
 	case start == nil:
 		f.root, err = parseYAML(text)

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,22 +10,22 @@ import (
 )
 
 var (
-	addCommand = regexp.MustCompile(`^\s*(?:#.*\n\s*)*(?:[$>] +)?(?:(?:claude|gemini|codex) +mcp|npx|bunx|mcp-remote)\s`)
-	continued  = regexp.MustCompile("[\\\\^`][ \t]*\n") // as in sh, cmd.exe and PowerShell
+	addCommand = lazyRegexp(`^\s*(?:#.*\n\s*)*(?:[$>] +)?(?:(?:claude|gemini|codex) +mcp|npx|bunx|mcp-remote)\s`)
+	continued  = lazyRegexp("[\\\\^`][ \t]*\n") // as in sh, cmd.exe and PowerShell
 	// substitution is a command or a variable that a shell would have replaced. A URL's %AB% is none.
-	substitution = regexp.MustCompile("\\$\\(|`|\\$env:|%[A-F]?[G-Z_][A-Z0-9_]*%")
+	substitution = lazyRegexp("\\$\\(|`|\\$env:|%[A-F]?[G-Z_][A-Z0-9_]*%")
 )
 
 // pastedCommands reads a command from each line. It runs none.
 func pastedCommands(text string) (all []Pasted, err error) {
-	for line := range strings.Lines(continued.ReplaceAllString(text, " ")) {
+	for line := range strings.Lines(continued().ReplaceAllString(text, " ")) {
 		words, err := shlex.Split(strings.TrimLeft(line, "$> \t"))
 		switch {
 		case err != nil:
 			return nil, errors.New("a quote in the command is not closed")
 		case len(words) == 0:
 			continue
-		case substitution.MatchString(line):
+		case substitution().MatchString(line):
 			return nil, errors.New("the command holds a variable or another command; put the value in its place")
 		}
 		n, err := commandEntry(words)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,7 +12,7 @@ import (
 const minSecret = 4
 
 var (
-	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential|cookie|bearer|signature|(^|[_-])(pat|pwd|pw|dsn|sig)($|[_-])`)
+	secretName = lazyRegexp(`(?i)key|token|secret|pass|auth|credential|cookie|bearer|signature|(^|[_-])(pat|pwd|pw|dsn|sig)($|[_-])`)
 	// Variables that say where things are, which a message about a path needs.
 	placeVariables = []string{userHome, "HOME", "PWD", "PATH", "USER", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
 )
@@ -32,7 +31,7 @@ func (s *secrets) addCredential(value string) {
 // addNamed adds value if its name looks secret, and what is secret inside it
 // if it is a URL.
 func (s *secrets) addNamed(name, value string) {
-	if secretName.MatchString(name) {
+	if secretName().MatchString(name) {
 		s.addCredential(value)
 	}
 	u, err := url.Parse(value)
@@ -44,25 +43,25 @@ func (s *secrets) addNamed(name, value string) {
 		*s = append(*s, password, written)
 	}
 	for key, values := range u.Query() {
-		if secretName.MatchString(key) {
+		if secretName().MatchString(key) {
 			*s = append(*s, values[0], url.QueryEscape(values[0]))
 		}
 	}
 }
 
-var longWord = regexp.MustCompile(`[^\s"',;]{16,}`)
+var longWord = lazyRegexp(`[^\s"',;]{16,}`)
 
 // addLongWords adds the long words of a command's variable, other than paths
 // and URLs. In a log, hiding too much costs less than missing a key.
 func (s *secrets) addLongWords(value string) {
-	for _, word := range longWord.FindAllString(value, -1) {
+	for _, word := range longWord().FindAllString(value, -1) {
 		if !filepath.IsAbs(value) && !strings.Contains(word, "://") {
 			*s = append(*s, word)
 		}
 	}
 }
 
-var namedArgument = regexp.MustCompile(`(?s)^([\w.-]+)(?:=|: ?)(.*)`)
+var namedArgument = lazyRegexp(`(?s)^([\w.-]+)(?:=|: ?)(.*)`)
 
 // addArguments adds the values in --token abc, --token=abc, TOKEN=abc and
 // "Authorization: abc".
@@ -73,14 +72,14 @@ func (s *secrets) addArguments(args []string) {
 			option = ""
 		}
 		s.addNamed(option, arg)
-		m := namedArgument.FindStringSubmatch(arg)
+		m := namedArgument().FindStringSubmatch(arg)
 		if option = ""; m == nil && strings.HasPrefix(arg, "-") {
 			option = arg
 		}
 		for range 2 { // --env=TOKEN=abc
 			if m != nil {
 				s.addNamed(m[1], m[2])
-				m = namedArgument.FindStringSubmatch(m[2])
+				m = namedArgument().FindStringSubmatch(m[2])
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -64,7 +63,7 @@ func (t template) withHead(parts ...part) template {
 
 // wholeBare matches the values in which our own file reads $NAME as a
 // variable, so that a block pasted from Gemini CLI keeps its credentials.
-var wholeBare = regexp.MustCompile(`^(Bearer )?\$[A-Z_][A-Z0-9_]*$`)
+var wholeBare = lazyRegexp(`^(Bearer )?\$[A-Z_][A-Z0-9_]*$`)
 
 // String writes t in the syntax of our own file.
 func (t template) String() string {
@@ -75,7 +74,7 @@ func (t template) String() string {
 			b.WriteString("${" + p.variable + ":-" + p.text + "}")
 		case p.variable != "":
 			b.WriteString("${" + p.variable + "}")
-		case len(t) == 1 && wholeBare.MatchString(text):
+		case len(t) == 1 && wholeBare().MatchString(text):
 			b.WriteString(strings.Replace(text, "$", "${$}", 1))
 		case i < len(t)-1 && strings.HasSuffix(text, "$"):
 			b.WriteString(text[:len(text)-1] + "${$}")

@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -21,11 +20,11 @@ const (
 )
 
 var (
-	clientReference  = regexp.MustCompile(`\$\{[^{}]*\}|\$\{\w+:-[^{}]*\$\{|\$[A-Za-z_]\w*`)
-	gatewayReference = regexp.MustCompile(`\$\$\{|\$\{[^{}]*\}?|\$[A-Za-z_]\w*`)
-	envForm          = regexp.MustCompile(`^\$\{(?:env:)?([A-Za-z_]\w*)(:-[^{}]*)?\}$`)
-	editorForm       = regexp.MustCompile(`^\$\{[a-z][A-Za-z]+:[^-+=?\d]`)
-	notWord          = regexp.MustCompile(`\W`)
+	clientReference  = lazyRegexp(`\$\{[^{}]*\}|\$\{\w+:-[^{}]*\$\{|\$[A-Za-z_]\w*`)
+	gatewayReference = lazyRegexp(`\$\$\{|\$\{[^{}]*\}?|\$[A-Za-z_]\w*`)
+	envForm          = lazyRegexp(`^\$\{(?:env:)?([A-Za-z_]\w*)(:-[^{}]*)?\}$`)
+	editorForm       = lazyRegexp(`^\$\{[a-z][A-Za-z]+:[^-+=?\d]`)
+	notWord          = lazyRegexp(`\W`)
 )
 
 // template reads a value that may hold variables.
@@ -47,7 +46,7 @@ func (r *reader) scan(n *node, d dialect, keep func(name string) bool) template 
 	}
 	var parts []part
 	end := 0
-	for _, at := range references.FindAllStringIndex(text, -1) {
+	for _, at := range references().FindAllStringIndex(text, -1) {
 		written := text[at[0]:at[1]]
 		p := part{text: written}
 		if strings.Contains(written, "{") {
@@ -70,7 +69,7 @@ func (d dialect) expandsBare(text string, at int, name string) bool {
 	capitals := name == strings.ToUpper(name)
 	switch d {
 	case gatewayDialect:
-		return at <= len("Bearer ") && wholeBare.MatchString(text)
+		return at <= len("Bearer ") && wholeBare().MatchString(text)
 	case unknownDialect:
 		return word && capitals
 	case geminiDialect:
@@ -95,7 +94,7 @@ func (r *reader) braced(n *node, d dialect, written string) part {
 		}
 		return part{text: r.workspace}
 	}
-	if m := envForm.FindStringSubmatch(written); m != nil {
+	if m := envForm().FindStringSubmatch(written); m != nil {
 		fallback, hasDefault := strings.CutPrefix(m[2], ":-")
 		return part{variable: m[1], text: fallback, hasDefault: hasDefault}
 	}
@@ -109,7 +108,7 @@ func (r *reader) braced(n *node, d dialect, written string) part {
 		r.fail(n, "a ${ starts no variable; write ${NAME}, ${NAME:-default}, or $${ for the characters themselves")
 	case strings.HasSuffix(written, "${"):
 		r.fail(n, "a variable's default cannot hold another variable")
-	case editorForm.MatchString(written):
+	case editorForm().MatchString(written):
 		form, _, _ := strings.Cut(written, ":")
 		r.fail(n, "%s:...} has a value only inside the client; use ${env:NAME}", form)
 	}
@@ -125,7 +124,7 @@ func (r *reader) input(id string) part {
 	if strings.Contains(fallback, "${") {
 		fallback = "" // better to ask for a value than to pass a variable on as one
 	}
-	name := "MCP_INPUT_" + strings.ToUpper(notWord.ReplaceAllString(id, "_"))
+	name := "MCP_INPUT_" + strings.ToUpper(notWord().ReplaceAllString(id, "_"))
 	r.inputIDs[name] = id
 	return part{variable: name, text: fallback, hasDefault: fallback != ""}
 }

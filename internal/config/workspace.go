@@ -26,7 +26,7 @@ var workspaceKeys = []string{"mcpServers", "members", "toolsets", "rules", "limi
 
 // CheckName checks the name of a workspace, toolset or added server.
 func CheckName(name string) error {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return errors.New("it must be 1 to 24 of a-z, 0-9 and -")
 	}
 	return nil

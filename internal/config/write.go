@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func addEntries(text string, entries []entry, sound func(string) bool) (string, 
 	return "", errors.New("the servers cannot be added without changing what is there or passing the file's limits")
 }
 
-var emptyBlock = regexp.MustCompile(`:[ \t]*(\{[ \t]*\}|null|~)`)
+var emptyBlock = lazyRegexp(`:[ \t]*(\{[ \t]*\}|null|~)`)
 
 // insertLines adds lines at the end of the block and leaves the rest alone.
 func insertLines(text string, entries []entry) string {
@@ -47,9 +46,9 @@ func insertLines(text string, entries []entry) string {
 	if len(block.items) > 0 {
 		indent = indentOf(lines[min(block.items[0].line, end)-1])
 	} else if key, comment, found := strings.Cut(lines[block.line-1], "#"); found {
-		lines[block.line-1] = emptyBlock.ReplaceAllString(key, ":") + "#" + comment
+		lines[block.line-1] = emptyBlock().ReplaceAllString(key, ":") + "#" + comment
 	} else {
-		lines[block.line-1] = emptyBlock.ReplaceAllString(key, ":")
+		lines[block.line-1] = emptyBlock().ReplaceAllString(key, ":")
 	}
 	return strings.Join(slices.Insert(lines, end, render(entries, indent)), "")
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"io"
-	"regexp"
 	"sort"
 	"strings"
 
@@ -21,7 +20,7 @@ func parseYAML(text string) (*node, error) {
 		return &node{kind: blank, line: 1}, nil
 	}
 	if strings.Contains(text, "when:") {
-		if at := negatedCondition.FindStringIndex(text); at != nil {
+		if at := negatedCondition().FindStringIndex(text); at != nil {
 			return nil, errorAt(indexLines(text).at(at[1]-1), "YAML would drop this !; quote a value that starts with one")
 		}
 	}
@@ -30,7 +29,7 @@ func parseYAML(text string) (*node, error) {
 
 // negatedCondition finds a lone ! before a rule's condition. The parser takes it
 // for an empty tag and leaves no trace, which would invert the rule.
-var negatedCondition = regexp.MustCompile(`(?m)^[^#\n]*\bwhen:\s+!\s`)
+var negatedCondition = lazyRegexp(`(?m)^[^#\n]*\bwhen:\s+!\s`)
 
 // yamlDocument returns the one document in text, or nil if there is none.
 func yamlDocument(text string) (*yaml.Node, error) {
@@ -53,7 +52,7 @@ func yamlDocument(text string) (*yaml.Node, error) {
 
 func isBlank(y *yaml.Node) bool { return y.Tag == "!!null" && y.Value == "" }
 
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var yamlErrorPrefix = lazyRegexp(`^yaml: (line \d+: )?`)
 
 // yamlSyntaxError finds the line at fault. The parser reports where the
 // enclosing block began, so the line is the first at which the text so far
@@ -64,7 +63,7 @@ func yamlSyntaxError(text string, err error) error {
 		_, partial := yamlDocument(text[:starts[lines]])
 		return partial != nil && partial.Error() == err.Error()
 	})
-	cause := yamlErrorPrefix.ReplaceAllString(err.Error(), "")
+	cause := yamlErrorPrefix().ReplaceAllString(err.Error(), "")
 	switch {
 	case strings.HasPrefix(cause, "unknown anchor"): // goes on to quote the value
 		cause = "an alias names no anchor; quote a value that starts with *"
