@@ -5,7 +5,7 @@
 // Every format takes the same three steps:
 //
 //	text  -> node    one tree with line numbers (yaml.go, json.go, toml.go)
-//	node  -> entry   one spelling of a server, variables unexpanded (entry.go)
+//	node  -> entry   one spelling of a server, variables unexpanded (entry*.go)
 //	entry -> Server  variables expanded (resolve.go)
 //
 // [Import] stops at the entry and writes that, which is why it cannot copy a
@@ -52,65 +52,6 @@ func DefaultPath() string {
 		return ""
 	}
 	return filepath.Join(dir, "mcp-gateway", "config.yaml")
-}
-
-// A Source is a file to load.
-type Source struct {
-	Path string
-	// Self holds this gateway's base URLs, such as "http://127.0.0.1:8080".
-	Self []string
-}
-
-// Load reads the file. A fault in it reads "file:line: cause" and quotes no
-// value. The error matches [io/fs.ErrNotExist] only if the file itself is
-// missing.
-func (s Source) Load() (*Config, error) { return s.load(snapshot{}) }
-
-func (s Source) load(files snapshot) (*Config, error) {
-	f, err := open(s.Path, files)
-	if err != nil {
-		return nil, err
-	}
-	cfg, err := f.settings()
-	if err != nil {
-		return nil, err
-	}
-	if err := s.workspaces(f, cfg); err != nil {
-		return nil, err
-	}
-	return cfg, nil
-}
-
-// servers resolves the file's top-level entries.
-func (s Source) servers(f *file) (servers []resolved, skipped []string, err error) {
-	members, err := f.serverMembers()
-	if err != nil {
-		return nil, nil, err
-	}
-	return s.resolveAll(f, members)
-}
-
-// resolveAll resolves entries, in their order, and sets aside those that point
-// at this gateway.
-func (s Source) resolveAll(f *file, members []*node) (servers []resolved, skipped []string, err error) {
-	taken := map[string]*node{}
-	for _, member := range members {
-		e := f.entry(member)
-		if e.fault != nil && f.ours {
-			return nil, nil, e.fault
-		}
-		server := f.resolve(e)
-		if s.isSelf(server) {
-			skipped = append(skipped, e.name+" is skipped because it points at this gateway")
-			continue
-		}
-		if first := taken[e.name]; first != nil {
-			return nil, nil, f.errorAt(member, "this server and the one on line %d would both be named %q; rename one", first.line, e.name)
-		}
-		taken[e.name] = member
-		servers = append(servers, server)
-	}
-	return servers, skipped, nil
 }
 
 // Equal reports whether two loads gave the same configuration.

@@ -166,7 +166,8 @@ func (c *credentials) addArguments(list string, args []string, depth int) {
 		case option == "":
 			c.add(list, arg, depth)
 		}
-		if option = ""; m == nil && strings.HasPrefix(arg, "-") {
+		option = ""
+		if m == nil && strings.HasPrefix(arg, "-") {
 			option = arg
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding"
 	"errors"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,9 +29,10 @@ func (r *reader) decode(n *node, v reflect.Value) {
 		v.SetBool(r.flag(n))
 	case reflect.Int:
 		number, err := strconv.Atoi(r.text(n))
-		if v.SetInt(int64(number)); err != nil {
+		if err != nil {
 			r.fail(n, "%q must be a whole number", n.key)
 		}
+		v.SetInt(int64(number))
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		r.decode(n, v.Elem())
@@ -75,11 +75,14 @@ func (r *reader) decodeFields(n *node, v reflect.Value) {
 		if name == "" {
 			continue
 		}
-		if names = append(names, name); n.get(name).is(blank) || n.get(name).spellsNull() || n.get(name).is(scalar) && n.get(name).text == "" && field.Tag.Get("minLength") != "" {
+		names = append(names, name)
+		member := n.get(name)
+		tooShort := member.is(scalar) && member.text == "" && field.Tag.Get("minLength") != ""
+		if member.is(blank) || member.spellsNull() || tooShort {
 			// A rule that lost its "tools" this way would match every tool.
-			r.fail(n.get(name), "%q has no value; give one, or leave the key out", name)
+			r.fail(member, "%q has no value; give one, or leave the key out", name)
 		}
-		r.decode(n.get(name), v.FieldByIndex(field.Index))
+		r.decode(member, v.FieldByIndex(field.Index))
 	}
 	r.known(n, names...)
 }
@@ -103,14 +106,4 @@ func (r *reader) check(n *node, err error) {
 		}
 	}
 	r.fail(n, "%v", err)
-}
-
-// without returns a mapping less one member.
-func (n *node) without(key string) *node {
-	if n.get(key) == nil {
-		return n
-	}
-	rest := *n
-	rest.items = slices.DeleteFunc(slices.Clone(n.items), func(member *node) bool { return member.key == key })
-	return &rest
 }

@@ -2,11 +2,8 @@ package config
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpgateway/mcp-gateway/internal/limit"
 	"github.com/mcpgateway/mcp-gateway/internal/oauth"
@@ -64,14 +61,15 @@ var entryKeys = []string{
 func (f *file) entry(n *node) entry {
 	e := entry{name: serverName(n.key)}
 	r := &reader{file: f, about: "server " + e.name + ": "}
-	r.members(n)
+	r.members(n) // which fails unless it is a mapping
 	r.known(n, entryKeys...)
 
-	e.Disabled = r.flag(n.get("disabled")) || n.get("enabled") != nil && !r.flag(n.get("enabled")) ||
-		f.excluded[n.key] || f.allowed != nil && !f.allowed[n.key]
+	leftOut := f.excluded[n.key] || f.allowed != nil && !f.allowed[n.key]
+	e.Disabled = r.flag(n.get("disabled")) || n.get("enabled") != nil && !r.flag(n.get("enabled")) || leftOut
 	e.Timeout, e.StartTimeout = r.duration(n.get("timeout")), r.duration(n.get("start_timeout"))
 	r.readRestrictions(&e, n)
-	if e.Changes = r.text(n.get("changes")); r.ours || n.get("limit").hasAny("rate", "concurrency") {
+	e.Changes = r.text(n.get("changes"))
+	if r.ours || n.get("limit").hasAny("rate", "concurrency") {
 		decode(r, n.get("limit"), &e.Limit)
 	}
 	r.check(n.get("changes"), checkChanges(e.Changes))
@@ -80,7 +78,7 @@ func (f *file) entry(n *node) entry {
 
 	url := cmp.Or(given(n.get("httpUrl")), given(n.get("serverUrl")), given(n.get("url")))
 	if r.ours {
-		r.pick(n, "url", "httpUrl", "serverUrl")
+		r.pick(n, "url", "httpUrl", "serverUrl") // which fails if there are two
 	}
 	command, transport := given(n.get("command")), r.transport(n)
 	switch {
@@ -106,14 +104,7 @@ func (f *file) entry(n *node) entry {
 	return e
 }
 
-// given returns n unless it is empty, as forms that write every key leave it.
-func given(n *node) *node {
-	if n == nil || n.text == "" && len(n.items) == 0 {
-		return nil
-	}
-	return n
-}
-
+// misplaced fails an entry of our own file that has keys of the other kind of server.
 func (r *reader) misplaced(n *node, needs string, keys ...string) {
 	for _, key := range keys {
 		if r.ours && given(n.get(key)) != nil {
@@ -157,100 +148,6 @@ func (r *reader) readRestrictions(e *entry, n *node) {
 	for _, key := range []string{"excludeTools", "disabled_tools", "disabledTools"} {
 		for _, tool := range r.scalars(n.get(key)) {
 			e.Exclude = append(e.Exclude, strings.TrimSpace(tool.text))
-		}
-	}
-}
-
-func (r *reader) environment(n *node) map[string]template {
-	env := map[string]template{}
-	if names := n.get("env_vars"); r.expect(names, list, "a list") {
-		for _, item := range names.items {
-			name := r.variableName(cmp.Or(item.get("name"), item))
-			env[name] = variable(name)
-		}
-	}
-	for _, member := range r.members(n.get("env")) {
-		switch {
-		case member.key == "" || strings.ContainsAny(member.key, "=\x00"):
-			r.fail(member, `a name in "env" is not valid; write NAME: value`)
-		case member.kind == blank:
-			r.fail(member, `%s in "env" has no value; write "" for an empty one`, quoteKey(member.key))
-		case member.kind != null:
-			env[member.key] = r.template(member)
-		}
-	}
-	return env
-}
-
-var identifier = lazyRegexp(`^[A-Za-z_]\w*$`)
-
-func (r *reader) variableName(n *node) string {
-	name := r.text(n)
-	if !identifier().MatchString(name) {
-		r.fail(n, "expected the name of an environment variable, not its value")
-	}
-	return name
-}
-
-func (r *reader) headers(n *node) map[string]template {
-	headers := map[string]template{}
-	for _, member := range r.members(r.pick(n, "headers", "http_headers")) {
-		if _, twice := headers[http.CanonicalHeaderKey(member.key)]; twice {
-			r.fail(member, "the header %s is given twice", quoteKey(member.key))
-		}
-		if member.kind != null {
-			r.setHeader(headers, member, member.key, r.template(member))
-		}
-		if member.kind == blank {
-			r.fail(member, "a header has no value; write Name: value")
-		}
-	}
-	for _, member := range r.members(n.get("env_http_headers")) {
-		r.setHeader(headers, member, member.key, variable(r.variableName(member)))
-	}
-	if token := n.get("bearer_token_env_var"); token != nil {
-		headers["Authorization"] = variable(r.variableName(token)).withHead(part{text: "Bearer "})
-	}
-	return headers
-}
-
-func (r *reader) setHeader(headers map[string]template, at *node, name string, value template) {
-	if !httpguts.ValidHeaderFieldName(name) {
-		r.fail(at, "a header's name is not valid; write Name: value")
-	}
-	if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(value.String())) {
-		r.fail(at, "the header %s holds a line break or a control character", quoteKey(name))
-	}
-	headers[http.CanonicalHeaderKey(name)] = value
-}
-
-// finishURL spends the entry's env, which no process will receive, on the
-// variables in its URL and headers.
-func (r *reader) finishURL(e *entry, at *node) {
-	size := 0
-	fill := func(t template) template {
-		var parts []part
-		for _, p := range t {
-			value := e.Env[p.variable]
-			if value == nil {
-				value = template{p}
-			}
-			if size += len(value.String()); size > maxServerSize {
-				r.fail(at, "%v", errTooLarge)
-				return nil
-			}
-			parts = append(parts, value...)
-		}
-		return join(parts...)
-	}
-	e.URL = fill(e.URL)
-	for name, value := range e.Headers {
-		e.Headers[name] = fill(value)
-	}
-	e.Env = nil
-	if url, whole := e.URL.head(); whole {
-		if err := checkURL(strings.TrimSpace(url)); err != nil {
-			r.fail(at, "%v", err)
 		}
 	}
 }

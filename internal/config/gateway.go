@@ -102,3 +102,21 @@ func (r *reader) size(n *node, least, most, example string) int {
 	}
 	return int(size)
 }
+
+// expanded returns a tree with the variables in its texts expanded.
+func (r *reader) expanded(n *node) *node {
+	if n == nil {
+		return nil
+	}
+	out := *n
+	out.items, out.byKey = nil, map[string]*node{}
+	if n.kind == scalar {
+		out.text = r.setting(n)
+	}
+	for _, item := range n.items {
+		item = r.expanded(item)
+		out.items = append(out.items, item)
+		out.byKey[item.key] = item
+	}
+	return &out
+}

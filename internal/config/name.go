@@ -2,6 +2,7 @@ package config
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -34,4 +35,12 @@ func serverName(key string) string {
 		name = "server"
 	}
 	return strings.TrimRight(name[:min(len(name), maxName-len(hash))], "-") + hash
+}
+
+// CheckName checks the name of a workspace, toolset or added server.
+func CheckName(name string) error {
+	if !validName().MatchString(name) {
+		return errors.New("it must be 1 to 24 of a-z, 0-9 and -")
+	}
+	return nil
 }

@@ -30,16 +30,18 @@ func (r *reader) readOAuth(e *entry, n *node) {
 		return
 	}
 	decode(r, n, &e.OAuth)
-	literal := true
+	checkable := true
 	e.oauthValues = map[string]template{}
 	for key, text := range oauthTexts(&e.OAuth) {
 		if value := n.get(key); value != nil {
-			if e.oauthValues[key] = r.template(value); key == "subject_token_file" {
-				e.oauthValues[key] = r.path(value)
+			t := r.template(value)
+			if key == "subject_token_file" {
+				t = r.path(value)
 			}
-			*text = e.oauthValues[key].String()
-			_, whole := e.oauthValues[key].head()
-			literal = literal && (whole || key != "private_key" && key != "issuer" && key != "resource")
+			e.oauthValues[key], *text = t, t.String()
+			if _, whole := t.head(); !whole && (key == "private_key" || key == "issuer" || key == "resource") {
+				checkable = false
+			}
 		}
 	}
 	switch {
@@ -47,7 +49,7 @@ func (r *reader) readOAuth(e *entry, n *node) {
 		r.fail(n, `"oauth" applies only to a server that has a URL`)
 	case e.Headers["Authorization"] != nil && len(n.items) > 0:
 		r.fail(n, `it has both "oauth" and an Authorization header; keep one`)
-	case literal: // or else it is checked once its variables have values
+	case checkable: // or else it is checked once its variables have values
 		r.check(n, e.OAuth.Check())
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 // A Pasted server is one that a person has copied from somewhere, to add it.
@@ -146,7 +148,7 @@ func nameFor(raw string) string {
 	if err != nil {
 		return "server"
 	}
-	if _, err := netip.ParseAddr(u.Hostname()); err == nil || IsLoopback(u) {
+	if _, err := netip.ParseAddr(u.Hostname()); err == nil || oauth.IsLoopback(u) {
 		return "local"
 	}
 	labels := slices.DeleteFunc(strings.Split(strings.ToLower(u.Hostname()), "."), func(label string) bool {

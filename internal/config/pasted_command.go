@@ -63,11 +63,13 @@ func addedEntry(words []string) (*node, error) {
 			plain, words = append(plain, words[0]), words[1:]
 			continue
 		}
-		if words = words[1:]; option == "--" || option == "--trust" {
+		words = words[1:]
+		switch {
+		case option == "--" || option == "--trust":
 			continue
-		} else if !joined && len(words) == 0 {
+		case !joined && len(words) == 0:
 			return nil, errors.New("the command's last option has no value")
-		} else if !joined {
+		case !joined:
 			value, words = words[0], words[1:]
 		}
 		switch option {
@@ -95,6 +97,7 @@ func addedEntry(words []string) (*node, error) {
 	return mappingOf(plain[0], append(members, scalarOf("url", plain[1]), headers)...), nil
 }
 
+// runs returns the members of an entry that runs a command line.
 func runs(words []string) []*node {
 	return []*node{scalarOf("command", words[0]), listOf("args", words[1:]...)}
 }

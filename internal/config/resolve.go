@@ -34,7 +34,7 @@ func (f *file) resolve(e entry) resolved {
 		Name: e.name, Transport: e.Type, Disabled: e.Disabled, Shared: e.Shared, Roots: e.Roots,
 		Timeout:      cmp.Or(e.Timeout, defaultTimeout),
 		StartTimeout: cmp.Or(e.StartTimeout, defaultURLStart),
-		IncludeTools: e.Include, ExcludeTools: e.Exclude,
+		IncludeTools: e.Include, ExcludeTools: e.Exclude, Limit: e.Limit,
 	}
 	x := &expansion{file: f}
 	if e.EnvFile != nil {
@@ -47,7 +47,7 @@ func (f *file) resolve(e entry) resolved {
 		x.resolveCommand(&s, e)
 	}
 	s.Credentials = secrets(x.credentials).sorted()
-	s.Limit, s.AcceptChanges = e.Limit, e.Changes == acceptChanges || e.Changes == "" && s.isLocal()
+	s.AcceptChanges = e.Changes == acceptChanges || e.Changes == "" && s.isLocal()
 	s.Secrets = append(x.secrets, s.Credentials...).sorted()
 	x.resolveOAuth(&s, e)
 	if err := cmp.Or(e.fault, x.problem()); err != nil {

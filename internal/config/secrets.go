@@ -17,7 +17,8 @@ var (
 	placeVariables = []string{userHome, "HOME", "PWD", "PATH", "USER", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
 )
 
-// secrets collects the values of one server that must stay out of logs.
+// secrets collects the values of one server that must stay out of logs. It errs
+// towards too many, where [credentials] must not.
 type secrets []string
 
 // addCredential adds a value such as "Bearer abc", and its last word alone.
@@ -73,7 +74,8 @@ func (s *secrets) addArguments(args []string) {
 		}
 		s.addNamed(option, arg)
 		m := namedArgument().FindStringSubmatch(arg)
-		if option = ""; m == nil && strings.HasPrefix(arg, "-") {
+		option = ""
+		if m == nil && strings.HasPrefix(arg, "-") {
 			option = arg
 		}
 		for range 2 { // --env=TOKEN=abc

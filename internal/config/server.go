@@ -95,5 +95,5 @@ func checkChanges(value string) error {
 // decides when it changes.
 func (s Server) isLocal() bool {
 	u, err := egress.ParseURL(s.URL)
-	return s.Command != "" || err == nil && listener(u)[0] == "localhost"
+	return s.Command != "" || err == nil && socketOf(u).host == "localhost"
 }

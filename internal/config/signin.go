@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -103,22 +102,6 @@ func (r *reader) signIn(n *node) (s SignIn) {
 	return s
 }
 
-// expanded returns a tree with the variables in its texts expanded.
-func (r *reader) expanded(n *node) *node {
-	if n == nil {
-		return nil
-	}
-	out := *n
-	if out.items, out.byKey = nil, map[string]*node{}; n.kind == scalar {
-		out.text = r.setting(n)
-	}
-	for _, item := range n.items {
-		item = r.expanded(item)
-		out.items, out.byKey[item.key] = append(out.items, item), item
-	}
-	return &out
-}
-
 func required(field, value string) error {
 	if value == "" {
 		return invalid.Field(field, "it is required")
@@ -173,36 +156,4 @@ func (s *SignIn) check() (err error) {
 		note("token_lifetime", errors.New("it can be at most 1d"))
 	}
 	return err
-}
-
-// IsLoopback reports whether a URL can only mean the machine that opens it.
-func IsLoopback(u *url.URL) bool {
-	addr, err := netip.ParseAddr(u.Hostname())
-	return err == nil && addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
-}
-
-// checkSecureURL is for where keys come from, which nobody on the way may change.
-func checkSecureURL(raw string) error {
-	if u, err := url.Parse(raw); checkURL(raw) != nil || err != nil || u.Scheme != "https" && !IsLoopback(u) {
-		return errors.New("it must be an https URL, or an http one on loopback")
-	}
-	return nil
-}
-
-// CheckRedirect says why a client cannot be sent its code at a URI. Schemes are
-// those of installed apps that are allowed, or the starts of such URIs.
-func CheckRedirect(uri string, schemes []string) error {
-	u, err := url.Parse(uri)
-	admits := func(entry string) bool {
-		return entry == u.Scheme || strings.Contains(entry, ":") && strings.HasPrefix(uri, entry)
-	}
-	switch {
-	case err != nil || u.Scheme == "" || u.Opaque != "" || u.User != nil || strings.Contains(uri, "#") || u.String() != uri:
-		return errors.New("it must be an absolute URI in its plain form, with no user name or fragment")
-	case u.Scheme == "https" || u.Scheme == "http":
-		return checkSecureURL(uri)
-	case !slices.ContainsFunc(schemes, admits) || slices.Contains([]string{"javascript", "data", "file", "vbscript", "blob"}, u.Scheme):
-		return errors.New("its scheme is not allowed")
-	}
-	return nil
 }

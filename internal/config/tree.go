@@ -139,3 +139,21 @@ func (s lineStarts) at(offset int) int {
 	line, _ := slices.BinarySearch(s, offset+1)
 	return cmp.Or(line, 1)
 }
+
+// given returns n unless it is empty, as forms that write every key leave it.
+func given(n *node) *node {
+	if n == nil || n.text == "" && len(n.items) == 0 {
+		return nil
+	}
+	return n
+}
+
+// without returns a mapping less one member.
+func (n *node) without(key string) *node {
+	if n.get(key) == nil {
+		return n
+	}
+	rest := *n
+	rest.items = slices.DeleteFunc(slices.Clone(n.items), func(member *node) bool { return member.key == key })
+	return &rest
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
@@ -25,27 +26,41 @@ func checkURL(raw string) error {
 	return errors.New("its URL is malformed; check the host, the port and any % signs")
 }
 
-// isSelf reports whether serving server would have the gateway call itself.
-// It looks past a missing variable, since the client's key is often one.
-func (s Source) isSelf(server resolved) bool {
-	if program(server.Command) == "mcp-gateway" {
-		return slices.ContainsFunc(server.entry.Args, func(arg template) bool { return arg.String() == "stdio" })
-	}
-	u, err := egress.ParseURL(server.URL)
-	return err == nil && slices.ContainsFunc(s.Self, func(self string) bool {
-		base, err := url.Parse(self)
-		return err == nil && listener(base) == listener(u) &&
-			strings.HasPrefix(u.Path+"/", strings.TrimSuffix(base.Path, "/")+"/mcp/")
-	})
-}
+// A socket is where a URL leads. Every spelling of this machine is "localhost".
+type socket struct{ host, port string }
 
-// listener returns the host and port of u, with every spelling of this machine
-// as one.
-func listener(u *url.URL) [2]string {
+func socketOf(u *url.URL) socket {
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	addr, _ := netip.ParseAddr(host)
-	if addr = addr.Unmap(); host == "" || addr.IsLoopback() || addr.IsUnspecified() || strings.HasSuffix(host, ".localhost") {
+	addr = addr.Unmap()
+	if host == "" || addr.IsLoopback() || addr.IsUnspecified() || strings.HasSuffix(host, ".localhost") {
 		host = "localhost"
 	}
-	return [2]string{host, cmp.Or(u.Port(), defaultPorts[u.Scheme])}
+	return socket{host, cmp.Or(u.Port(), defaultPorts[u.Scheme])}
+}
+
+// checkSecureURL is for where keys come from, which nobody on the way may change.
+func checkSecureURL(raw string) error {
+	if u, err := url.Parse(raw); checkURL(raw) != nil || err != nil || u.Scheme != "https" && !oauth.IsLoopback(u) {
+		return errors.New("it must be an https URL, or an http one on loopback")
+	}
+	return nil
+}
+
+// CheckRedirect says why a client cannot be sent its code at a URI. Schemes are
+// those of installed apps that are allowed, or the starts of such URIs.
+func CheckRedirect(uri string, schemes []string) error {
+	u, err := url.Parse(uri)
+	admits := func(entry string) bool {
+		return entry == u.Scheme || strings.Contains(entry, ":") && strings.HasPrefix(uri, entry)
+	}
+	switch {
+	case err != nil || u.Scheme == "" || u.Opaque != "" || u.User != nil || strings.Contains(uri, "#") || u.String() != uri:
+		return errors.New("it must be an absolute URI in its plain form, with no user name or fragment")
+	case u.Scheme == "https" || u.Scheme == "http":
+		return checkSecureURL(uri)
+	case !slices.ContainsFunc(schemes, admits) || slices.Contains([]string{"javascript", "data", "file", "vbscript", "blob"}, u.Scheme):
+		return errors.New("its scheme is not allowed")
+	}
+	return nil
 }

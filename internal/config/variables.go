@@ -148,3 +148,13 @@ func fromHome(t template) template {
 	}
 	return t
 }
+
+var identifier = lazyRegexp(`^[A-Za-z_]\w*$`)
+
+func (r *reader) variableName(n *node) string {
+	name := r.text(n)
+	if !identifier().MatchString(name) {
+		r.fail(n, "expected the name of an environment variable, not its value")
+	}
+	return name
+}

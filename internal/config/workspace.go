@@ -2,8 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -23,14 +21,6 @@ type Workspace struct {
 }
 
 var workspaceKeys = []string{"mcpServers", "members", "toolsets", "rules", "limits", "audit", "approvals"}
-
-// CheckName checks the name of a workspace, toolset or added server.
-func CheckName(name string) error {
-	if !validName().MatchString(name) {
-		return errors.New("it must be 1 to 24 of a-z, 0-9 and -")
-	}
-	return nil
-}
 
 // Declared returns what the file says of a workspace. The top level is the
 // default workspace, and its settings hold wherever the file gives no others.
@@ -81,7 +71,8 @@ func (s Source) workspaces(f *file, cfg *Config) error {
 
 func (s Source) workspace(r *reader, n *node, entries []*node, cfg *Config) (w Workspace) {
 	servers, skipped, err := s.resolveAll(r.file, entries)
-	r.err, cfg.Skipped = cmp.Or(r.err, err), append(cfg.Skipped, skipped...)
+	r.err = cmp.Or(r.err, err)
+	cfg.Skipped = append(cfg.Skipped, skipped...)
 	for _, server := range servers {
 		w.Servers = append(w.Servers, server.Server)
 	}
@@ -149,26 +140,4 @@ func (r *reader) workspaceSettings(n *node) (s Settings) {
 	}
 	r.check(n, s.Check())
 	return s
-}
-
-// ReadRules reads a YAML or JSON list of rules, alone or under "rules". The name is for errors.
-func ReadRules(name string, in io.Reader) (rules []policy.Rule, err error) {
-	c, f := readFrom(name, in), &file{path: name, ours: true}
-	if c.err != nil {
-		return nil, c.err
-	}
-	if f.root, err = parseYAML(c.text); err != nil {
-		return nil, inFile(name, err)
-	}
-	r, n := &reader{file: f}, f.root
-	if n.is(mapping) {
-		r.known(n, "rules", "declared", "notes") // as `policy list --json` prints them
-		n = n.get("rules")
-	}
-	if !n.is(list) {
-		r.fail(f.root, "expected a list of rules; write [] for none")
-	}
-	decode(r, n, &rules)
-	r.check(n, policy.CheckRules(rules))
-	return rules, r.err
 }

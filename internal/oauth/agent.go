@@ -119,7 +119,8 @@ func pathOf(address string) string {
 	return strings.TrimRight(cmp.Or(u, &url.URL{}).EscapedPath(), "/")
 }
 
-func isLoopback(u *url.URL) bool {
+// IsLoopback reports whether a URL can only mean the machine that opens it.
+func IsLoopback(u *url.URL) bool {
 	addr, _ := netip.ParseAddr(u.Hostname())
 	return addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }

@@ -157,7 +157,7 @@ func first[T any](ctx context.Context, a *Agent, usable func(T) bool, addresses 
 func (p Provider) checkLogin() error {
 	const remedy = "Ask its makers to mend that, or give it a token in an Authorization header."
 	u, err := url.Parse(p.AuthorizationURL)
-	if err != nil || Origin(u) == "" || u.User != nil || strings.Contains(p.AuthorizationURL, "#") || u.Scheme != "https" && !isLoopback(u) {
+	if err != nil || Origin(u) == "" || u.User != nil || strings.Contains(p.AuthorizationURL, "#") || u.Scheme != "https" && !IsLoopback(u) {
 		return refusal(remedy, "its authorization server has no https login page")
 	}
 	if !slices.Contains(p.PKCEMethods, "S256") {

@@ -54,7 +54,7 @@ type Client struct {
 
 func (s Self) metadata() oauthex.ClientRegistrationMetadata {
 	kind := "web"
-	if u, err := url.Parse(s.RedirectURI); err == nil && isLoopback(u) {
+	if u, err := url.Parse(s.RedirectURI); err == nil && IsLoopback(u) {
 		kind = "native"
 	}
 	return oauthex.ClientRegistrationMetadata{

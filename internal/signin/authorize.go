@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 // maxQuery leaves an authorization request small enough for a cookie.
@@ -91,7 +91,7 @@ func (a *authorization) returnsToApp() bool {
 }
 
 // staysLocal reports whether the code goes to a program on the person's own machine.
-func (a *authorization) staysLocal() bool { return a.returnsToApp() || config.IsLoopback(a.redirect) }
+func (a *authorization) staysLocal() bool { return a.returnsToApp() || oauth.IsLoopback(a.redirect) }
 
 func (a *authorization) destination() string {
 	if a.returnsToApp() {

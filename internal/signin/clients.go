@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
@@ -61,7 +61,7 @@ func (c *client) hasSecret(secret string) bool {
 // person's machine picks each time (RFC 8252, section 7.3).
 func (c *client) mayReturnTo(uri string) bool {
 	portless := func(uri string) string {
-		if u, err := url.Parse(uri); err == nil && u.Scheme == "http" && config.IsLoopback(u) && u.Port() != "" {
+		if u, err := url.Parse(uri); err == nil && u.Scheme == "http" && oauth.IsLoopback(u) && u.Port() != "" {
 			return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
 		}
 		return uri

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 var authMethods = []string{"none", "client_secret_basic", "client_secret_post"}
@@ -81,7 +82,7 @@ func (s *Service) isOwnOrigin(u *url.URL) bool {
 		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	}
 	return u.Scheme == base.Scheme && port(u) == port(base) &&
-		(strings.EqualFold(u.Hostname(), base.Hostname()) || config.IsLoopback(u) && config.IsLoopback(base))
+		(strings.EqualFold(u.Hostname(), base.Hostname()) || oauth.IsLoopback(u) && oauth.IsLoopback(base))
 }
 
 // serverAt returns the one server that a path is for, or "" if it is for all.

@@ -80,3 +80,24 @@ func (r *reader) script(n *node, env map[string]template) template {
 		return set || own[name]
 	})
 }
+
+func (r *reader) environment(n *node) map[string]template {
+	env := map[string]template{}
+	if names := n.get("env_vars"); r.expect(names, list, "a list") {
+		for _, item := range names.items {
+			name := r.variableName(cmp.Or(item.get("name"), item))
+			env[name] = variable(name)
+		}
+	}
+	for _, member := range r.members(n.get("env")) {
+		switch {
+		case member.key == "" || strings.ContainsAny(member.key, "=\x00"):
+			r.fail(member, `a name in "env" is not valid; write NAME: value`)
+		case member.kind == blank:
+			r.fail(member, `%s in "env" has no value; write "" for an empty one`, quoteKey(member.key))
+		case member.kind != null:
+			env[member.key] = r.template(member)
+		}
+	}
+	return env
+}
