@@ -43,7 +43,9 @@ var strictJSON = huma.Format{
 // checkJSON refuses bad syntax, invalid UTF-8, duplicate keys, deep nesting, and
 // null anywhere but in a tool's arguments.
 func checkJSON(data []byte) error {
-	for in, field := jsontext.NewDecoder(bytes.NewBuffer(data)), ""; ; {
+	in := jsontext.NewDecoder(bytes.NewBuffer(data))
+	field := "" // of the body itself, within which the decoder is
+	for {
 		token, err := in.ReadToken()
 		if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			if errors.Is(err, jsontext.ErrDuplicateName) {

@@ -6,8 +6,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,10 +14,6 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 )
-
-// SecretKeyHeader says, on a backup, where the gateway has its secret key: the
-// name of a variable, or a path, percent-encoded.
-const SecretKeyHeader = "Secret-Key-Source"
 
 const jsonLines = "application/jsonl"
 
@@ -75,18 +69,6 @@ func (s *server) auditRoutes() {
 			return service.Records(ctx.Context(), c, "", ctx.Operation().OperationID)
 		},
 	})
-
-	register(s, root, streamed("POST /backup", "backup.create", "Download a consistent copy of the store", "application/vnd.sqlite3"),
-		func(ctx context.Context, r *admin.Root, _ *none) (*huma.StreamResponse, error) {
-			backup, keySource, err := r.Backup(ctx)
-			return &huma.StreamResponse{Body: func(out huma.Context) {
-				defer backup.Close()
-				out.SetHeader("Content-Type", "application/vnd.sqlite3")
-				out.SetHeader("Content-Length", strconv.FormatInt(backup.Size, 10))
-				out.SetHeader(SecretKeyHeader, (&url.URL{Path: keySource}).EscapedPath())
-				_, _ = io.Copy(out.BodyWriter(), backup) // the length shows a short one
-			}}, err
-		})
 }
 
 func (s *server) recordRoutes(suffix string, d door[admin.Records]) {
@@ -120,14 +102,6 @@ func (s *server) recordRoutes(suffix string, d door[admin.Records]) {
 				s.stream(ctx, jsonLines, writeLive, r.Tail(ctx, in.filter(), in.Backlog)).Body(out)
 			}}, nil
 		})
-}
-
-func streamed(pattern, id, summary string, mediaTypes ...string) route {
-	ok := &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{}}
-	for _, mediaType := range mediaTypes {
-		ok.Content[mediaType] = &huma.MediaType{}
-	}
-	return route{pattern: pattern, id: id, summary: summary, responses: map[string]*huma.Response{"200": ok}}
 }
 
 type records = iter.Seq2[*audit.Record, error]
