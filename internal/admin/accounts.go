@@ -28,7 +28,7 @@ func accountID(key fleet.LoginKey) string {
 func (s *Scope) Accounts() []Account {
 	all := []Account{}
 	for key, login := range s.Definition().Stored.Logins {
-		all = append(all, Account{accountID(key), key.Server, login.Holder, key.Owner == "", login.Since})
+		all = append(all, Account{ID: accountID(key), Server: key.Server, Holder: login.Holder, Shared: key.Owner == "", Since: login.Since})
 	}
 	slices.SortFunc(all, func(a, b Account) int {
 		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Holder, b.Holder))

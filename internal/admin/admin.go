@@ -1,11 +1,10 @@
-// Package admin has the operations by which people govern the gateway. The API
-// and the command line only carry them. They are reached through a Root or a
-// Scope, which only a caller with the right role can get.
+// Package admin has the operations by which people govern the gateway. The API,
+// the console and the command line only carry them. They are reached through a Root
+// or a Scope, which only a caller with the right role can get.
 package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -23,34 +22,6 @@ type Service struct {
 	ConfigError func() string
 
 	strangers strangers
-}
-
-// An Error is the requester's to fix. So is an *invalid.Error.
-type Error struct {
-	Status  int // as in HTTP
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-func notFound(what, name string) error {
-	return &Error{http.StatusNotFound, fmt.Sprintf("there is no %s %.64q", what, name)}
-}
-
-func conflict(format string, args ...any) error {
-	return &Error{http.StatusConflict, fmt.Sprintf(format, args...)}
-}
-
-func declared(what, name string) error {
-	return conflict("the config file declares the %s %q, so it can be changed only there", what, name)
-}
-
-// full refuses one more of something. The limits are far above real use.
-func full(what string, have, most int) error {
-	if have >= most {
-		return conflict("there are %d %s already, which is the limit", most, what)
-	}
-	return nil
 }
 
 // An actor is who makes a change.
@@ -144,16 +115,6 @@ func (s *Scope) edit(ctx context.Context, action, target string, edit func(*work
 		}
 		return edit(e, s.Definition())
 	})
-}
-
-// translate gives another package's error its status, if it is one of these.
-func translate(err error, statuses map[error]int) error {
-	for known, status := range statuses {
-		if errors.Is(err, known) {
-			return &Error{status, known.Error()}
-		}
-	}
-	return err
 }
 
 // describe returns a value that holds no secret as JSON, for a record's detail.

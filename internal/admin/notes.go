@@ -5,12 +5,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/catalog"
-	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // maxNoted bounds the globs that are tried against every tool.
@@ -31,7 +27,7 @@ func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
 	}
 	slices.Sort(groups)
 	groups = slices.Compact(groups)
-	tried, last := 0, ""
+	tried, catchAll := 0, ""
 	for _, rule := range rules {
 		note := func(field string, globs []string, matches func(string) bool) {
 			for _, glob := range globs {
@@ -50,32 +46,15 @@ func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
 		note("tools", rule.Tools, func(glob string) bool {
 			return s.anyTool(policy.Toolset{Selector: policy.Selector{Servers: rule.Servers, Tools: []string{glob}}})
 		})
-		if last != "" && rule.Pattern == "" {
-			notes = append(notes, fmt.Sprintf("Rule %q is never reached, since %q before it matches everything.", rule.Name, last))
-		} else if reflect.DeepEqual(policy.Rule{Name: rule.Name, Action: rule.Action, Message: rule.Message, KeepArguments: rule.KeepArguments}, rule) {
-			last = rule.Name
+		if catchAll != "" && rule.Pattern == "" {
+			notes = append(notes, fmt.Sprintf("Rule %q is never reached, since %q before it matches everything.", rule.Name, catchAll))
+		} else if matchesEverything(rule) {
+			catchAll = rule.Name
 		}
 	}
 	return notes
 }
 
-// resolveTool takes a tool as rules and clients spell it, as server/name or
-// ext_server_name, and returns its server and own name. It leaves others as they are.
-func resolveTool(servers *fleet.Fleet, server, tool string) (string, string) {
-	if server != "" {
-		return server, tool
-	}
-	if name, own, ok := strings.Cut(tool, "/"); ok && servers.Server(name) != nil {
-		return name, own
-	}
-	s := servers.Server(catalog.Suspect(tool))
-	if s == nil {
-		return server, tool
-	}
-	if l := s.Listing(&fleet.Client{}); l != nil {
-		if item := l.Find(wire.Tools, tool, true); item != nil {
-			return s.Name, item.Name
-		}
-	}
-	return s.Name, catalog.Unlisted(s.Name, tool, true).Name
+func matchesEverything(r policy.Rule) bool {
+	return reflect.DeepEqual(r, policy.Rule{Name: r.Name, Action: r.Action, Message: r.Message, KeepArguments: r.KeepArguments})
 }

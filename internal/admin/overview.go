@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,22 +25,16 @@ func (s *Scope) Attention(ctx context.Context) (Attention, error) {
 		return Attention{}, err
 	}
 	pending, err := s.Registry.Store.PendingApprovalIDs(ctx, s.Name)
-	return Attention{len(s.Gateway.Fleet.Servers()), len(s.broken()), len(servers) + len(pending)}, err
+	return Attention{Servers: len(s.Gateway.Fleet.Servers()), Broken: len(s.broken()), Waiting: len(servers) + len(pending)}, err
 }
 
 // SomeServers returns a window of the servers, the broken ones first, without their
 // tools. It waits for none.
 func (s *Scope) SomeServers(ctx context.Context, w Window) (some []ServerDetails, more bool) {
 	broken, query := s.broken(), strings.ToLower(strings.TrimSpace(w.Query))
-	servers, more := Cut(func(yield func(*fleet.Server) bool) {
-		for i, group := range [][]*fleet.Server{broken, s.Gateway.Fleet.Servers()} {
-			for _, server := range group {
-				if strings.Contains(server.Name, query) && (i == 0 || !slices.Contains(broken, server)) && !yield(server) {
-					return
-				}
-			}
-		}
-	}, w)
+	others := slices.DeleteFunc(slices.Clone(s.Gateway.Fleet.Servers()), func(server *fleet.Server) bool { return slices.Contains(broken, server) })
+	found := slices.DeleteFunc(slices.Concat(broken, others), func(server *fleet.Server) bool { return !strings.Contains(server.Name, query) })
+	servers, more := Cut(slices.Values(found), w)
 	accounts, charts := s.Gateway.Fleet.Accounts(), s.Registry.Charts(ctx, s.Workspace, servers...)
 	for i, server := range servers {
 		some = append(some, ServerDetails{Server: describeServer(server, accounts[server.Name]), Traffic: charts[i]})
@@ -52,12 +45,18 @@ func (s *Scope) SomeServers(ctx context.Context, w Window) (some []ServerDetails
 // SomeReviews returns a window of the servers that have changes to review.
 func (s *Scope) SomeReviews(ctx context.Context, w Window) (reviews []*review.Review, more bool, err error) {
 	servers, err := s.Pins.WaitingServers(ctx)
+	if err != nil {
+		return nil, false, err
+	}
 	servers, more = Cut(slices.Values(servers), w)
 	for _, server := range servers {
-		some, failed := s.Reviews(ctx, server)
-		reviews, err = append(reviews, some...), cmp.Or(err, failed)
+		some, err := s.Reviews(ctx, server)
+		if err != nil {
+			return nil, false, err
+		}
+		reviews = append(reviews, some...)
 	}
-	return reviews, more, err
+	return reviews, more, nil
 }
 
 // PendingApprovals returns a window of the held calls that are undecided, with all their arguments.

@@ -13,12 +13,14 @@ type Window struct {
 func Cut[Item any](items iter.Seq[Item], w Window) (part []Item, more bool) {
 	skip := w.Offset
 	for item := range items {
-		if skip--; skip >= 0 {
-			continue
-		} else if len(part) == w.Limit {
+		switch {
+		case skip > 0:
+			skip--
+		case len(part) == w.Limit:
 			return part, true
+		default:
+			part = append(part, item)
 		}
-		part = append(part, item)
 	}
 	return part, false
 }

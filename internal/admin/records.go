@@ -2,13 +2,15 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
+	"github.com/mcpgateway/mcp-gateway/internal/catalog"
+	"github.com/mcpgateway/mcp-gateway/internal/fleet"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
-	"github.com/mcpgateway/mcp-gateway/internal/store"
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // Records is access to the audit records of one workspace.
@@ -31,7 +33,7 @@ func (s *Service) Records(ctx context.Context, c *identity.Caller, name, action 
 	switch {
 	case err == nil && !isRoot(c):
 		all.since = scope.Created
-	case err != nil && isRoot(c):
+	case err != nil && isRoot(c): // there is no such workspace, but one may have left records
 		if left, searchErr := all.Search(ctx, audit.Filter{}, 0, 1); searchErr != nil || len(left.Records) > 0 {
 			err = searchErr
 		}
@@ -85,14 +87,23 @@ func (r Records) whileValid(records iter.Seq2[*audit.Record, error]) iter.Seq2[*
 	}
 }
 
-// Backup copies the store, and says where its secret key is, which is not in the copy.
-func (r *Root) Backup(ctx context.Context) (b *store.Backup, keySource string, err error) {
-	if b, err = r.Registry.Store.Backup(ctx); err != nil {
-		return nil, "", err
+// resolveTool takes a tool as rules and clients spell it, as server/name or
+// ext_server_name, and returns its server and own name. It leaves others as they are.
+func resolveTool(servers *fleet.Fleet, server, tool string) (string, string) {
+	if server != "" {
+		return server, tool
 	}
-	// No copy leaves without a trace.
-	if err := r.Registry.Audit.Add(new(r.record("", "backup.create", ""))); err != nil {
-		return nil, "", errors.Join(err, b.Close())
+	if name, own, ok := strings.Cut(tool, "/"); ok && servers.Server(name) != nil {
+		return name, own
 	}
-	return b, r.Registry.Store.Vault.Source, nil
+	s := servers.Server(catalog.Suspect(tool))
+	if s == nil {
+		return server, tool
+	}
+	if l := s.Listing(&fleet.Client{}); l != nil {
+		if item := l.Find(wire.Tools, tool, true); item != nil {
+			return s.Name, item.Name
+		}
+	}
+	return s.Name, catalog.Unlisted(s.Name, tool, true).Name
 }

@@ -22,7 +22,11 @@ type Rules struct {
 // Rules returns the workspace's.
 func (s *Scope) Rules() Rules {
 	d := s.Definition()
-	return Rules{append([]policy.Rule{}, d.Declared.Rules...), append([]policy.Rule{}, d.Stored.Rules...), s.notesOn(slices.Concat(d.Declared.Rules, d.Stored.Rules))}
+	return Rules{
+		Declared: append([]policy.Rule{}, d.Declared.Rules...),
+		Rules:    append([]policy.Rule{}, d.Stored.Rules...),
+		Notes:    s.notesOn(slices.Concat(d.Declared.Rules, d.Stored.Rules)),
+	}
 }
 
 func ruleNamed(name string) func(policy.Rule) bool {
@@ -61,7 +65,8 @@ func (s *Scope) ReplaceRule(ctx context.Context, name string, rule policy.Rule, 
 	})
 }
 
-// placeRule puts a rule among others, by default at a position.
+// placeRule stores a rule among those that others returns: before the named one,
+// or else at the position that others returns.
 func (s *Scope) placeRule(ctx context.Context, action string, rule policy.Rule, before string, others func(*workspace.Definition) ([]policy.Rule, int, error)) (Rules, error) {
 	if fault, ok := errors.AsType[*invalid.Error](policy.CheckRules([]policy.Rule{rule})); ok {
 		return Rules{}, invalid.Field(strings.TrimPrefix(fault.Field, "[0]."), "%s", fault.Problem)

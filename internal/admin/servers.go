@@ -37,7 +37,7 @@ type Servers struct {
 // Servers returns the workspace's.
 func (s *Scope) Servers(ctx context.Context) Servers {
 	s.Gateway.Fleet.Settle(ctx, "")
-	all, accounts := Servers{[]Server{}, s.FileError()}, s.Gateway.Fleet.Accounts()
+	all, accounts := Servers{Servers: []Server{}, ConfigError: s.FileError()}, s.Gateway.Fleet.Accounts()
 	for _, server := range s.Gateway.Fleet.Servers() {
 		all.Servers = append(all.Servers, describeServer(server, accounts[server.Name]))
 	}
@@ -54,7 +54,10 @@ func (s *Scope) FileError() string {
 
 func describeServer(server *fleet.Server, accounts int) Server {
 	entry := server.Config()
-	d := Server{server.AdminStatus(), entry.AddedAs == "", slices.Sorted(maps.Keys(entry.Header)), "review", entry.Limit, accounts, entry.OAuth.Shared}
+	d := Server{
+		Status: server.AdminStatus(), Declared: entry.AddedAs == "", Headers: slices.Sorted(maps.Keys(entry.Header)),
+		Changes: "review", Limit: entry.Limit, Accounts: accounts, Shared: entry.OAuth.Shared,
+	}
 	if entry.AcceptChanges {
 		d.Changes = "accept"
 	}
@@ -75,8 +78,11 @@ func (s *Scope) ServerNow(ctx context.Context, name string) (ServerDetails, erro
 	if server == nil {
 		return ServerDetails{}, notFound("server", name)
 	}
-	described := describeServer(server, s.Gateway.Fleet.Accounts()[name])
-	return ServerDetails{described, toolsOf(server.Listing(&fleet.Client{})), s.Registry.Charts(ctx, s.Workspace, server)[0]}, nil
+	return ServerDetails{
+		Server:   describeServer(server, s.Gateway.Fleet.Accounts()[name]),
+		ToolList: toolsOf(server.Listing(&fleet.Client{})),
+		Traffic:  s.Registry.Charts(ctx, s.Workspace, server)[0],
+	}, nil
 }
 
 // RetryServer checks a server now, and returns how it is then.

@@ -72,8 +72,9 @@ func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (
 	}
 	after := before
 	if u.URL != nil {
-		// Or whoever may edit a server could have its credentials sent anywhere.
-		if after.URL = strings.TrimSpace(*u.URL); origin(after) != origin(before) {
+		after.URL = strings.TrimSpace(*u.URL)
+		// Credentials stay behind, or whoever may edit a server could have them sent anywhere.
+		if origin(after) != origin(before) {
 			after.ID, after.Headers, after.OAuth = identity.NewID(), nil, oauth.Settings{}
 		} else if after.URL != before.URL && u.OAuth == nil && len(before.OAuth.Secrets()) > 0 {
 			return ServerDetails{}, invalid.Field("oauth", "its secrets are for the present URL; give the OAuth settings again with the new one")
@@ -99,6 +100,7 @@ func (s *Scope) UpdateServer(ctx context.Context, name string, u ServerUpdate) (
 
 func origin(a config.Added) string { return upstream.Server{URL: a.URL}.Origin() }
 
+// describeAdded returns a record's detail, which holds no secret.
 func describeAdded(a config.Added) string {
 	return describe(struct {
 		Origin   string      `json:"origin"`
@@ -111,7 +113,10 @@ func describeAdded(a config.Added) string {
 		Issuer   string      `json:"oauth_issuer"`
 		Resource string      `json:"oauth_resource"`
 		Shared   bool        `json:"oauth_shared"`
-	}{origin(a), slices.Sorted(maps.Keys(a.Headers)), a.Changes, a.Disabled, a.Limit, a.OAuth.Grant, a.OAuth.ClientID, a.OAuth.Issuer, a.OAuth.Resource, a.OAuth.Shared})
+	}{
+		Origin: origin(a), Headers: slices.Sorted(maps.Keys(a.Headers)), Changes: a.Changes, Disabled: a.Disabled, Limit: a.Limit,
+		Grant: a.OAuth.Grant, Client: a.OAuth.ClientID, Issuer: a.OAuth.Issuer, Resource: a.OAuth.Resource, Shared: a.OAuth.Shared,
+	})
 }
 
 func addedServer(d *workspace.Definition, name string) (config.Added, error) {

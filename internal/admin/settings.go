@@ -22,7 +22,7 @@ type SettingsInForce struct {
 // Settings returns the workspace's.
 func (s *Scope) Settings() SettingsInForce {
 	d := s.Definition()
-	return SettingsInForce{withoutSecrets(d.Settings()), withoutSecrets(d.Declared.Settings), withoutSecrets(d.Stored.Settings)}
+	return SettingsInForce{Settings: withoutSecrets(d.Settings()), Declared: withoutSecrets(d.Declared.Settings), Stored: withoutSecrets(d.Stored.Settings)}
 }
 
 func withoutSecrets(s config.Settings) config.Settings {

@@ -23,7 +23,10 @@ type Tool struct {
 }
 
 func toolOf(l *catalog.Listing, item *catalog.Item) Tool {
-	return Tool{l.Server, item.Name, item.Exposed, item.Description(), item.Hints.ReadOnly, item.Hold == catalog.Frozen}
+	return Tool{
+		Server: l.Server, Name: item.Name, Exposed: item.Exposed, Description: item.Description(),
+		ReadOnly: item.Hints.ReadOnly, Frozen: item.Hold == catalog.Frozen,
+	}
 }
 
 // toolsOf takes nil for no tools.
@@ -74,7 +77,7 @@ func (s *Scope) Tool(exposed string, unlisted ...identity.Key) (ToolDetails, err
 	if item == nil || item.Hold == catalog.Withheld {
 		return ToolDetails{}, notFound("tool", exposed)
 	}
-	d := ToolDetails{toolOf(l, item), item.Definition(), []string{}, []string{}, []string{}}
+	d := ToolDetails{Tool: toolOf(l, item), Definition: item.Definition(), Allowed: []string{}, Held: []string{}, Denied: []string{}}
 	rules, target := s.Gateway.Rules(), gateway.TargetOf(l.Server, wire.Tools, item)
 	listOf := func(k identity.Key) *[]string {
 		switch access := rules.Policy.For(rules.Subject(&k)); {
@@ -88,12 +91,15 @@ func (s *Scope) Tool(exposed string, unlisted ...identity.Key) (ToolDetails, err
 	members := map[string]*[]string{}
 	for _, name := range slices.Sorted(maps.Keys(rules.Members)) {
 		list := listOf(identity.Key{Member: name})
-		*list, members[name] = append(*list, name), list
+		*list = append(*list, name)
+		members[name] = list
 	}
 	for _, k := range append(s.Keys(), unlisted...) {
 		if k.Role != identity.Client || k.ClientID != "" || k.Expired() {
 			continue
-		} else if list := listOf(k); k.Member == "" {
+		}
+		list := listOf(k)
+		if k.Member == "" {
 			*list = append(*list, k.Name)
 		} else if own := members[k.Member]; own != nil && own != list {
 			*list = append(*list, fmt.Sprintf("%s with the key %s", k.Member, k.Name))

@@ -47,7 +47,7 @@ func (s *Scope) Toolset(name string) NamedToolset {
 	if !isDeclared {
 		t = d.Stored.Toolsets[name]
 	}
-	return NamedToolset{name, t, isDeclared, s.countTools(t)}
+	return NamedToolset{Name: name, Toolset: t, Declared: isDeclared, Count: s.countTools(t)}
 }
 
 func (s *Scope) countTools(t policy.Toolset) int {
@@ -112,7 +112,7 @@ func (s *Scope) SetToolset(ctx context.Context, name string, t policy.Toolset) (
 	if err != nil {
 		return NamedToolset{}, err
 	}
-	return NamedToolset{name, t, false, s.countTools(t)}, nil
+	return NamedToolset{Name: name, Toolset: t, Count: s.countTools(t)}, nil
 }
 
 // RemoveToolset removes a toolset that nobody is bound to.

@@ -26,8 +26,8 @@ type Workspace struct {
 // Describe returns the scope's workspace.
 func (s *Scope) Describe() Workspace {
 	return Workspace{
-		s.Name, s.Definition().InFile, s.Created.Truncate(time.Second), len(s.Gateway.Fleet.Servers()),
-		len(s.Definition().Members()), s.Registry.Keys.Count(s.Name),
+		Name: s.Name, Declared: s.Definition().InFile, Created: s.Created.Truncate(time.Second),
+		Servers: len(s.Gateway.Fleet.Servers()), Members: len(s.Definition().Members()), Keys: s.Registry.Keys.Count(s.Name),
 	}
 }
 
