@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func auditSubcommand(use, short, path string, flags []string, run func(r *remote
 	gatewayFlag(cmd, "the gateway's own records, instead of a workspace's")
 	completeFlag(cmd, "server", serverNames)
 	completeFlag(cmd, "rule", ruleNames)
-	completeFlag(cmd, "decision", oneOf("allow", "deny", "confirm", "approve", "limit", "hold", "accept", "invalid", "unavailable"))
+	completeFlag(cmd, "decision", oneOf(audit.Decisions...))
 	completeFlag(cmd, "caller", memberNames)
 	return cmd
 }
@@ -155,11 +154,7 @@ func tailRecords(r *remote, path string) error {
 				return err
 			}
 		default:
-			cells := recordCells(record)
-			for i, cell := range cells {
-				cells[i] = cmp.Or(oneLine(cell), "-")
-			}
-			printf(r.cmd, "%s\n", strings.Join(cells, "  "))
+			printf(r.cmd, "%s\n", joinCells(recordCells(record), "  "))
 		}
 	}
 }

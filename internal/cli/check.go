@@ -6,12 +6,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
@@ -80,34 +77,6 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&timeout, "timeout", 8*time.Second, "time for the whole check")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-const headerUsage = "a header to send, as `'Name: value'`, or @FILE or @- with one on each line; repeatable"
-
-func parseHeaders(cmd *cobra.Command, flags []string) (http.Header, error) {
-	var lines []string
-	for _, flag := range flags {
-		text, err := orFromFile(cmd, flag)
-		if err != nil {
-			return nil, fmt.Errorf("--header: %w", err)
-		}
-		if strings.HasPrefix(flag, "@") {
-			lines = append(lines, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
-		} else {
-			lines = append(lines, text)
-		}
-	}
-	header := http.Header{}
-	for i, line := range lines {
-		name, value, ok := strings.Cut(line, ":")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			// Quoting it could show a secret.
-			return nil, usagef("--header number %d must be like 'Name: value', on one line", i+1)
-		}
-		header.Add(name, value)
-	}
-	return header, nil
 }
 
 // examine connects to a server and lists its tools.

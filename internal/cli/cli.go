@@ -10,15 +10,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 
-	"github.com/adrg/xdg"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
@@ -104,29 +99,4 @@ func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 	}
 	root.AddCommand(commands...)
-}
-
-// readEnvironment fills in the flags that the command line left out. It never says
-// what a rule or key is to be: a stray MCP_GATEWAY_ADMIN must not make administrators.
-func readEnvironment(cmd *cobra.Command) error {
-	var errs []error
-	flags := cmd.Flags()
-	manages := flags.Lookup("workspace") != nil
-	flags.VisitAll(func(f *pflag.Flag) {
-		name := "MCP_GATEWAY_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		switch value := os.Getenv(name); {
-		case value == "", f.Changed, f.Name == "help", f.Name == "version":
-		case manages && !slices.Contains([]string{"data", "url", "workspace", "json"}, f.Name):
-		case f.Name == "url" && flags.Changed("data"): // the command line has named another gateway
-		case f.Value.Set(value) != nil:
-			errs = append(errs, fmt.Errorf("%s is not a valid %s", name, f.Value.Type()))
-		default:
-			f.Changed = !manages // there it would clash with a flag that was really given
-		}
-	})
-	return errors.Join(errs...)
-}
-
-func dataFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "data", filepath.Join(xdg.StateHome, version.Name), "`directory` of the gateway's state")
 }

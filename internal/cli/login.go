@@ -7,23 +7,17 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpgateway/mcp-gateway/internal/admin"
 	"github.com/mcpgateway/mcp-gateway/internal/api"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 	"github.com/mcpgateway/mcp-gateway/internal/signin"
-	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 const (
@@ -60,38 +54,6 @@ func (r *remote) awaitLogin(server string, before signin.Account) error {
 	return fmt.Errorf("no login was made within %v", loginTimeout)
 }
 
-// stdioLogin returns the command that logs in for a stdio gateway. A terminal has
-// another directory than the client gave that one, and maybe another environment.
-func stdioLogin(path, data string) func(server string) string {
-	absolute := func(name string) string {
-		full, _ := filepath.Abs(name)
-		return shellWord(cmp.Or(full, name))
-	}
-	return func(server string) string {
-		program := version.Name
-		if _, err := exec.LookPath(program); err != nil {
-			self, _ := os.Executable()
-			program = shellWord(cmp.Or(self, program))
-		}
-		line := program + " login " + server + " --stdio --data " + absolute(data)
-		if _, err := os.Stat(path); err == nil {
-			line += " --config " + absolute(path)
-		}
-		return line
-	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	} else if runtime.GOOS == "windows" {
-		return `"` + text + `"`
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 func logoutCommand() *cobra.Command {
 	return accountCommand("logout SERVER", "Disconnect your account on a server", func(r *remote, server string) error {
 		if _, err := r.account(http.MethodDelete, server, ""); errors.Is(err, errNoKey) {
@@ -108,25 +70,26 @@ func logoutCommand() *cobra.Command {
 func accountCommand(use, short string, run func(r *remote, server string) error) *cobra.Command {
 	var path, address string
 	var forStdio bool
-	cmd := manage(use, short, func(r *remote, args []string) (err error) {
+	cmd := manage(use, short, func(r *remote, args []string) error {
 		if !forStdio {
-			if r.URL = r.flag("url"); r.URL == "" {
+			r.URL = r.flag("url")
+			if r.URL == "" {
 				r.address, _ = announced(r.flag("data"))
 			}
 		}
-		if r.Key = strings.TrimSpace(os.Getenv(clientKeyVariable)); r.URL == "" {
+		r.Key = strings.TrimSpace(os.Getenv(clientKeyVariable))
+		if r.URL == "" {
 			if err := refuseDatabase(); err != nil {
 				return err
 			}
 			if !forStdio {
 				printf(r.cmd, "No gateway is serving, so this is about the account that `mcp-gateway stdio` uses.\n")
 			}
-			err = r.serveLogin(path, address, args[0])
+			if err := r.serveLogin(path, address, args[0]); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = r.dial()
-		}
-		if err != nil {
+		if err := r.dial(); err != nil {
 			return err
 		}
 		return run(r, args[0])
@@ -144,7 +107,7 @@ func accountCommand(use, short string, run func(r *remote, server string) error)
 
 // serveLogin serves the pages for one server's login, and nothing else.
 func (r *remote) serveLogin(path, address, server string) error {
-	listener, err := listen(address, "a login")
+	listener, err := listen("--listen", address, "a login")
 	if err != nil {
 		return err
 	}
@@ -182,18 +145,4 @@ func (r *remote) accountPage(server string) string {
 	r.prefix = "/.well-known"
 	self, _ := call[oauth.Provider](r, http.MethodGet, "/oauth-authorization-server", nil)
 	return cmp.Or(oneLine(self.Issuer), r.URL) + at(at("/connect", cmp.Or(r.workspace, identity.DefaultWorkspace)), server)
-}
-
-func accountsCommand() *cobra.Command {
-	ids := namesFrom("{ws}/accounts", func(a api.Accounts) []admin.Account { return a.Accounts }, func(a admin.Account) string { return a.ID })
-	return group("accounts", "Manage the accounts that people have connected on servers",
-		manage("list", "List the connected accounts", func(r *remote, _ []string) error {
-			return show(r, http.MethodGet, "{ws}/accounts", nil, func(all api.Accounts) error {
-				return printTable(r.cmd, "connected account", all.Accounts, "ID SERVER HOLDER SHARED SINCE", func(a admin.Account) []string {
-					return []string{a.ID, a.Server, a.Holder, yesNo(a.Shared), when(a.Since)}
-				})
-			})
-		}),
-		remover("remove ID", "Disconnect an account", "Disconnected", "{ws}/accounts", ids),
-	)
 }

@@ -18,7 +18,7 @@ func membersCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Or giving someone a group would lift their toolset.
+		// What no flag gives is kept, or giving someone a group would lift their toolset.
 		if i := slices.IndexFunc(all.Members, func(m admin.NamedMember) bool { return m.Name == args[0] }); i >= 0 {
 			keepUnless(r.cmd, "role", &given.Role, all.Members[i].Role)
 			keepUnless(r.cmd, "groups", &given.Groups, all.Members[i].Groups)
@@ -41,12 +41,6 @@ func membersCommand() *cobra.Command {
 		completeFirst(memberNames, set),
 		remover("remove NAME", "Remove a member, and revoke their keys", "Removed, with their keys, the member", "{ws}/members", memberNames),
 	)
-}
-
-func keepUnless[T any](cmd *cobra.Command, flag string, value *T, old T) {
-	if !cmd.Flags().Changed(flag) {
-		*value = old
-	}
 }
 
 func (r *remote) printMembers(all api.Members) error {

@@ -49,11 +49,14 @@ func newTable(cmd *cobra.Command, columns ...string) table {
 	return t
 }
 
-func (t table) row(cells ...string) {
+func (t table) row(cells ...string) { fmt.Fprintln(t, joinCells(cells, "\t")) }
+
+// joinCells makes one line of them, with a dash for each that is empty.
+func joinCells(cells []string, separator string) string {
 	for i, cell := range cells {
 		cells[i] = cmp.Or(oneLine(cell), "-")
 	}
-	fmt.Fprintln(t, strings.Join(cells, "\t"))
+	return strings.Join(cells, separator)
 }
 
 // printTable prints a row for each item, or says that there are none.

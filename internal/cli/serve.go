@@ -4,21 +4,17 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
-	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 const (
-	defaultListen    = "127.0.0.1:8080"
 	adminKeyVariable = "MCP_GATEWAY_ADMIN_KEY"
 	minExposedKey    = 16 // since guesses are not throttled
 )
@@ -51,81 +47,10 @@ func serveCommand() *cobra.Command {
 	return cmd
 }
 
-func noFileArgument(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fmt.Errorf("%s takes no argument; a config file is given as --config FILE", cmd.Name())
-	}
-	return nil
-}
-
-func configFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "config", config.DefaultPath(), "our YAML, or an MCP client's own JSON or TOML `file`")
-}
-
-func addressFlags(cmd *cobra.Command, listen, publicURL *string) {
-	cmd.Flags().StringVar(listen, "listen", defaultListen, "`address` that the gateway listens on")
-	cmd.Flags().StringVar(publicURL, "public-url", "", "`URL` by which clients reach the gateway, if not that address")
-}
-
-// splitListen reads the address in a flag. A port alone is on loopback.
-func splitListen(flag, address string) (host, port string, err error) {
-	if _, err := strconv.Atoi(address); err == nil {
-		return "127.0.0.1", address, nil
-	}
-	if host, port, err = net.SplitHostPort(address); err != nil {
-		return "", "", usagef("%s must be like %s: %w", flag, defaultListen, err)
-	}
-	return host, port, nil
-}
-
-// listen opens the listener. If keyless names what asks for no key there, it must be on loopback.
-func listen(address, keyless string) (net.Listener, error) {
-	return listenFor("--listen", address, keyless)
-}
-
-func listenFor(flag, address, keyless string) (net.Listener, error) {
-	host, port, err := splitListen(flag, address)
-	if err != nil {
-		return nil, err
-	}
-	resolved, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(host, port))
-	if err != nil {
-		return nil, usagef("%s: %w", flag, err)
-	}
-	if keyless != "" && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("%s needs a loopback address, and %s is open to the network", keyless, address)
-	}
-	listener, err := net.ListenTCP("tcp", resolved)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
-	}
-	return listener, nil
-}
-
-// ownURLs returns the gateway's base URLs: the local one, then any public one.
-func ownURLs(address, publicURL string) ([]string, error) {
-	host, port, err := splitListen("--listen", address)
-	if err != nil {
-		return nil, err
-	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	urls := []string{"http://" + net.JoinHostPort(host, port)}
-	if publicURL == "" {
-		return urls, nil
-	}
-	u, err := egress.ParseURL(publicURL)
-	if err != nil || u.User != nil || u.RawQuery != "" {
-		return nil, usagef("--public-url must be like https://mcp.example.com")
-	}
-	return append(urls, u.Scheme+"://"+u.Host+strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/mcp")), nil
-}
-
 func serve(cmd *cobra.Command, f serveFlags) error {
-	if _, set := os.LookupEnv("MCP_GATEWAY_DATABASE"); f.database == "" && (set || cmd.Flags().Changed("database")) {
+	if _, set := os.LookupEnv(databaseVariable); f.database == "" && (set || cmd.Flags().Changed("database")) {
 		// As from an empty secret. Each replica would keep a store of its own, and lose it.
-		return usagef("--database or MCP_GATEWAY_DATABASE is empty; give PostgreSQL's URL, or leave it out to use SQLite")
+		return usagef("--database or %s is empty; give PostgreSQL's URL, or leave it out to use SQLite", databaseVariable)
 	}
 	keyless := ""
 	if f.noAuth {
@@ -136,7 +61,7 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen(f.listen, keyless)
+	listener, err := listen("--listen", f.listen, keyless)
 	if err != nil {
 		return err
 	}
@@ -154,7 +79,7 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		direct, urls = "http://"+edge.Plain.Addr().String(), secured(urls, edge.Certificate)
 	}
 	if f.edge.metrics != "" {
-		if edge.Metrics, err = listenFor("--metrics-listen", f.edge.metrics, ""); err != nil {
+		if edge.Metrics, err = listen("--metrics-listen", f.edge.metrics, ""); err != nil {
 			return err
 		}
 		defer edge.Metrics.Close()
@@ -177,22 +102,14 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 	}
 	defer withdraw()
 	adminKey := strings.TrimSpace(os.Getenv(adminKeyVariable))
-	if holder := gw.Registry.Keys.Holder(adminKey); holder != nil && holder.Workspace != "" {
-		return fmt.Errorf("%s holds a client's key or a workspace's, which would let its holder administer the gateway; choose another", adminKeyVariable)
-	} else if adminKey != "" && len(adminKey) < minExposedKey && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		return fmt.Errorf("%s must have at least %d characters on an address that is open to the network; `openssl rand -hex 16` makes one", adminKeyVariable, minExposedKey)
-	} else if adminKey != "" && holder == nil { // a stored one stays revocable
-		gw.Registry.Keys.Accept(adminKey, identity.Builtin("environment", identity.Admin))
+	if err := acceptAdminKey(&gw.Registry.Keys, adminKey, listener); err != nil {
+		return err
 	}
-
 	if !cmd.Flags().Changed("print-keys") && (f.database != "" || f.log.format == "json") {
 		f.printKeys = false // its output is a service's log
 	}
 	if f.log.format == "json" && !f.printKeys {
-		log.Info("serving", "url", local.Public+"/mcp", "servers", len(cfg.Servers), "version", version.String())
-		if !f.noAuth && !gw.Registry.Keys.EverIssued(identity.DefaultWorkspace) {
-			log.Info(noKeysYet)
-		}
+		logWelcome(log, cfg, gw, local)
 	} else if err := welcome(cmd, f, cfg, gw, local, adminKey); err != nil {
 		return err
 	}
@@ -200,4 +117,20 @@ func serve(cmd *cobra.Command, f serveFlags) error {
 		return err
 	}
 	return gw.Serve(cmd.Context(), listener)
+}
+
+// acceptAdminKey makes the environment's key, if there is one, a gateway administrator's.
+func acceptAdminKey(keys *identity.Keyring, key string, listener net.Listener) error {
+	holder := keys.Holder(key)
+	exposed := !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	switch {
+	case key == "":
+	case holder != nil && holder.Workspace != "":
+		return fmt.Errorf("%s holds a client's key or a workspace's, which would let its holder administer the gateway; choose another", adminKeyVariable)
+	case exposed && len(key) < minExposedKey:
+		return fmt.Errorf("%s must have at least %d characters on an address that is open to the network; `openssl rand -hex 16` makes one", adminKeyVariable, minExposedKey)
+	case holder == nil: // a stored one stays revocable
+		keys.Accept(key, identity.Builtin("environment", identity.Admin))
+	}
+	return nil
 }

@@ -105,9 +105,11 @@ func updateServerCommand() *cobra.Command {
 			}
 		}
 		if noOAuth || hasOAuthFlags(r.cmd) {
-			if u.OAuth = &f.oauth; noOAuth && hasOAuthFlags(r.cmd) {
+			if noOAuth && hasOAuthFlags(r.cmd) {
 				return usagef("--no-oauth cannot be used with an --oauth flag")
-			} else if err := readOAuthSecrets(r.cmd, u.OAuth); err != nil {
+			}
+			u.OAuth = &f.oauth
+			if err := readOAuthSecrets(r.cmd, u.OAuth); err != nil {
 				return err
 			}
 		}

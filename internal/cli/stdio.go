@@ -1,14 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpgateway/mcp-gateway/internal/app"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 func stdioCommand() *cobra.Command {
@@ -43,4 +50,36 @@ func stdioCommand() *cobra.Command {
 	dataFlag(cmd, &data)
 	log.register(cmd)
 	return cmd
+}
+
+// stdioLogin returns the command that logs in for a stdio gateway. A terminal has
+// another directory than the client gave that one, and maybe another environment.
+func stdioLogin(path, data string) func(server string) string {
+	absolute := func(name string) string {
+		full, _ := filepath.Abs(name)
+		return shellWord(cmp.Or(full, name))
+	}
+	return func(server string) string {
+		program := version.Name
+		if _, err := exec.LookPath(program); err != nil {
+			self, _ := os.Executable()
+			program = shellWord(cmp.Or(self, program))
+		}
+		line := program + " login " + server + " --stdio --data " + absolute(data)
+		if _, err := os.Stat(path); err == nil {
+			line += " --config " + absolute(path)
+		}
+		return line
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	} else if runtime.GOOS == "windows" {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -26,7 +26,7 @@ func toolsetsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Or naming its servers would let a read-only toolset write.
+		// What no flag gives is kept, or naming its servers would let a read-only toolset write.
 		if i := slices.IndexFunc(all.Toolsets, func(t admin.NamedToolset) bool { return t.Name == args[0] }); i >= 0 && !replace {
 			old := all.Toolsets[i]
 			keepUnless(r.cmd, "servers", &t.Servers, old.Servers)

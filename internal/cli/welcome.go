@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/snippet"
+	"github.com/mcpgateway/mcp-gateway/internal/version"
 )
 
 const noKeysYet = "No key is printed where it could end up in a log. `mcp-gateway keys create NAME` makes a client's, and with --gateway an administrator's."
@@ -31,6 +33,14 @@ func welcome(cmd *cobra.Command, f serveFlags, cfg *config.Config, gw *app.App, 
 	}
 	printf(cmd, "%s\nThe console is at %s/\n", noKeysYet, local.Public)
 	return nil
+}
+
+// logWelcome is welcome for a gateway whose output a program reads.
+func logWelcome(log *slog.Logger, cfg *config.Config, gw *app.App, local address) {
+	log.Info("serving", "url", local.Public+"/mcp", "servers", len(cfg.Servers), "version", version.String())
+	if !local.Open && !gw.Registry.Keys.EverIssued(identity.DefaultWorkspace) {
+		log.Info(noKeysYet)
+	}
 }
 
 // printKeys issues and prints the keys that a first run needs, and the way into the console.
