@@ -212,7 +212,7 @@ func newState(token oauth.Token, err error) *state {
 	default:
 		pause = min(max(faultPause, f.RetryAfter), maxPause)
 	}
-	return &state{token, []string{"Bearer " + token.Access}, time.Now().Add(max(pause, time.Second)), err}
+	return &state{token: token, bearer: []string{"Bearer " + token.Access}, due: time.Now().Add(max(pause, time.Second)), err: err}
 }
 
 // remember has the masker know a token before it is first sent.

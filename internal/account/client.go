@@ -21,6 +21,13 @@ type registration struct {
 	Away []string `json:"away,omitempty"`
 }
 
+// suits reports whether there is a client that covers the scopes, has not failed
+// the owner before, and lasts another day.
+func (r registration) suits(owner string, scopes []string) bool {
+	return r.Client.ID != "" && len(oauth.Union(r.Scopes, scopes)) <= len(r.Scopes) &&
+		!slices.Contains(r.Away, owner) && !reached(r.Client.Expires, time.Now().Add(24*time.Hour))
+}
+
 // registrations is the place of those at an issuer, by redirect URI.
 func (s *Server) registrations(issuer string) store.Secret[map[string]registration] {
 	return place[map[string]registration](s, "registration", issuer)
@@ -38,14 +45,14 @@ func (s *Server) client(ctx context.Context, o *oauth.Offer, self oauth.Self, ow
 		return oauth.Client{}, storeFault(err)
 	}
 	r := all[self.RedirectURI]
-	known := oauth.Union(r.Scopes, scopes)
-	if r.Client.ID == "" || len(known) > len(r.Scopes) || slices.Contains(r.Away, owner) || reached(r.Client.Expires, time.Now().Add(24*time.Hour)) {
+	if !r.suits(owner, scopes) {
 		r = registration{Scopes: oauth.Union(scopes)}
 		if r.Client, err = s.agent.Register(ctx, o, self, scopes); err != nil {
 			return oauth.Client{}, err
 		}
 	}
-	r.Client.Provider, r.Client.Resource, r.Away = o.Provider, o.Resource, append(r.Away, owner)
+	r.Client.Provider, r.Client.Resource = o.Provider, o.Resource
+	r.Away = append(r.Away, owner)
 	return r.Client, storeFault(s.opts.Store.Write(ctx, func(tx *store.Tx) error {
 		return s.editRegistrations(tx, r.Client, func(all map[string]registration) {
 			if len(all) >= maxRegistrations {

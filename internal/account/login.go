@@ -80,8 +80,8 @@ func (s *Server) Begin(ctx context.Context, owner string, self oauth.Self, brows
 		if len(names) >= maxLogins {
 			names, err = names[1:], pendingAt(names[0]).Delete(tx)
 		}
-		return errors.Join(err, index.Put(tx, append(names, hash(state)), expires),
-			pendingAt(hash(state)).Put(tx, pending{s.opts.Workspace, s.opts.Server, owner, s.opts.Address, hash(browser), login}, expires))
+		p := pending{Workspace: s.opts.Workspace, Server: s.opts.Server, Owner: owner, Address: s.opts.Address, Browser: hash(browser), Login: login}
+		return errors.Join(err, index.Put(tx, append(names, hash(state)), expires), pendingAt(hash(state)).Put(tx, p, expires))
 	})
 	if err != nil {
 		return "", storeFault(err)
@@ -109,7 +109,7 @@ func Take(ctx context.Context, st *store.Store, state, browser string) (*Pending
 	} else if err != nil {
 		return nil, err
 	}
-	return &Pending{p.Workspace, p.Server, p.Owner, p.Address, p.Login}, nil
+	return &Pending{Workspace: p.Workspace, Server: p.Server, Owner: p.Owner, address: p.Address, login: p.Login}, nil
 }
 
 // Finish checks the callback's query and trades its code for a grant, which save

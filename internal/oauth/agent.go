@@ -1,13 +1,10 @@
 package oauth
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
@@ -36,7 +33,7 @@ type Agent struct {
 }
 
 // bound limits the time, and keeps the requests off plain HTTP to public addresses.
-func (*Agent) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+func bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(egress.Confidential(ctx), Timeout)
 }
 
@@ -93,34 +90,4 @@ func (a *Agent) fault(doing string, err error, secrets ...string) error {
 // refusal returns a cleaned failure that stands until somebody follows the remedy.
 func refusal(remedy, format string, args ...any) *failure.Failure {
 	return failure.Classify(&failure.Failure{Reason: failure.AuthRequired, Detail: fmt.Sprintf(format, args...), Remedy: remedy})
-}
-
-// origin returns the origin of an http or https URL, and otherwise "".
-func origin(address string) string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return ""
-	}
-	return Origin(u)
-}
-
-// Origin returns the origin of an http or https URL in one spelling, and otherwise "".
-func Origin(u *url.URL) string {
-	port := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	if port == "" || u.Hostname() == "" {
-		return ""
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), port)
-}
-
-// pathOf returns a URL's path without a closing slash.
-func pathOf(address string) string {
-	u, _ := url.Parse(strings.TrimSpace(address))
-	return strings.TrimRight(cmp.Or(u, &url.URL{}).EscapedPath(), "/")
-}
-
-// IsLoopback reports whether a URL can only mean the machine that opens it.
-func IsLoopback(u *url.URL) bool {
-	addr, _ := netip.ParseAddr(u.Hostname())
-	return addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }

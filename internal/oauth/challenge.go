@@ -33,7 +33,7 @@ func ChallengeOf(resp *http.Response) (c Challenge, ok bool) {
 		offers, _ := oauthex.ParseWWWAuthenticate([]string{strings.ReplaceAll(header, `=""`, `=" "`)})
 		if i := slices.IndexFunc(offers, func(o oauthex.Challenge) bool { return o.Scheme == "bearer" }); i >= 0 {
 			p := offers[i].Params
-			c = Challenge{strings.TrimSpace(p["resource_metadata"]), strings.Fields(p["scope"]), p["error"] == "insufficient_scope"}
+			c = Challenge{MetadataURL: strings.TrimSpace(p["resource_metadata"]), Scopes: strings.Fields(p["scope"]), Insufficient: p["error"] == "insufficient_scope"}
 			break
 		}
 	}
@@ -43,10 +43,10 @@ func ChallengeOf(resp *http.Response) (c Challenge, ok bool) {
 // Probe asks the server for its challenge, with a request that changes nothing.
 // The GET is for servers of the HTTP+SSE transport.
 func (a *Agent) Probe(ctx context.Context) (Challenge, error) {
-	ctx, cancel := a.bound(ctx)
+	ctx, cancel := bound(ctx)
 	defer cancel()
-	for _, probe := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"tools/list"}`}, {http.MethodGet, ""}} {
-		resp, err := a.send(ctx, probe[0], a.URL, http.Header{"Content-Type": {jsonType}, "Accept": {jsonType + ", text/event-stream"}}, probe[1])
+	for _, probe := range []struct{ method, body string }{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"tools/list"}`}, {http.MethodGet, ""}} {
+		resp, err := a.send(ctx, probe.method, a.URL, http.Header{"Content-Type": {jsonType}, "Accept": {jsonType + ", text/event-stream"}}, probe.body)
 		if err != nil {
 			return Challenge{}, a.fault("asking how to log in", err)
 		}

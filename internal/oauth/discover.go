@@ -51,7 +51,7 @@ func SameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings
 // Discover finds the server's authorization server. The SDK's discovery is no
 // use here: it hides the guard's refusals, and knows no pinned issuer.
 func (a *Agent) Discover(ctx context.Context, c Challenge) (*Offer, error) {
-	ctx, cancel := a.bound(ctx)
+	ctx, cancel := bound(ctx)
 	defer cancel()
 	home := origin(a.URL)
 	root := home + "/.well-known/oauth-protected-resource"
@@ -74,7 +74,7 @@ func (a *Agent) Discover(ctx context.Context, c Challenge) (*Offer, error) {
 	case a.Settings.Grant == AuthorizationCode && !signs:
 		// That revision's default endpoints are a guess, so the settings must ask for a login.
 		p, err = Provider{Issuer: home, AuthorizationURL: home + "/authorize", TokenURL: home + "/token", RegistrationURL: home + "/register", PKCEMethods: []string{"S256"}}, nil
-	case signs || a.Settings.HasCredentials():
+	case signs || a.Settings.hasCredentials():
 		err = refusal("Set oauth.issuer to its authorization server.", "no authorization server metadata was found for %s", cmp.Or(a.Settings.Issuer, issuer))
 	}
 	if err == nil && !a.Settings.IsService() {
@@ -84,7 +84,7 @@ func (a *Agent) Discover(ctx context.Context, c Challenge) (*Offer, error) {
 		return nil, err
 	}
 	// The last resort is the origin alone: a path can hold a key, and browsers see the resource.
-	return &Offer{p, cmp.Or(a.Settings.Resource, meta.Resource, home), meta.Scopes}, nil
+	return &Offer{Provider: p, Resource: cmp.Or(a.Settings.Resource, meta.Resource, home), Scopes: meta.Scopes}, nil
 }
 
 // provider returns the pinned authorization server, or else the named one.
@@ -104,7 +104,7 @@ func (a *Agent) provider(ctx context.Context, named string) (Provider, error) {
 	// it, but cannot draw its credentials elsewhere.
 	p, second := a.metadata(ctx, named)
 	stays := origin(p.TokenURL) == origin(pinned) && origin(cmp.Or(p.RevocationURL, pinned)) == origin(pinned)
-	if second == nil && SameIssuer(p.Issuer, pinned) && (stays || !a.Settings.HasCredentials()) {
+	if second == nil && SameIssuer(p.Issuer, pinned) && (stays || !a.Settings.hasCredentials()) {
 		return p, nil
 	}
 	return Provider{}, err

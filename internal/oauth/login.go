@@ -31,7 +31,7 @@ func (p Provider) Lasting(scopes []string) []string {
 
 // Begin returns a login, and the URL to which the person's browser must go.
 func (a *Agent) Begin(c Client, self Self, scopes []string, state string) (Login, string) {
-	l := Login{c, self.RedirectURI, scopes, oauth2.GenerateVerifier()}
+	l := Login{Client: c, RedirectURI: self.RedirectURI, Scopes: scopes, Verifier: oauth2.GenerateVerifier()}
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(l.Verifier), oauth2.SetAuthURLParam("resource", c.Resource)}
 	if slices.Contains(scopes, offlineAccess) {
 		options = append(options, oauth2.ApprovalForce) // OpenID Connect Core, section 11

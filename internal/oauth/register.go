@@ -76,7 +76,7 @@ func MetadataDocument(self Self) []byte {
 // Client returns the client that needs no registration, if there is one.
 func (a *Agent) Client(o *Offer, self Self) (c Client, ok bool) {
 	c = Client{Provider: o.Provider, Resource: o.Resource, Kind: Configured, ID: a.Settings.ClientID}
-	if a.Settings.HasCredentials() {
+	if a.Settings.hasCredentials() {
 		return c, true
 	}
 	c.Kind, c.ID = Document, self.MetadataURL
@@ -85,7 +85,7 @@ func (a *Agent) Client(o *Offer, self Self) (c Client, ok bool) {
 
 // Register makes a new client that may ask for the scopes.
 func (a *Agent) Register(ctx context.Context, o *Offer, self Self, scopes []string) (Client, error) {
-	ctx, cancel := a.bound(ctx)
+	ctx, cancel := bound(ctx)
 	defer cancel()
 	p := o.Provider
 	remedy := fmt.Sprintf("It needs a pre-registered client: register one with the redirect URI %s, and set oauth.client_id and oauth.client_secret.", self.RedirectURI)

@@ -46,9 +46,9 @@ func (s Settings) Secrets() []string {
 	return slices.DeleteFunc([]string{s.ClientSecret, s.PrivateKey, s.SubjectToken}, func(v string) bool { return v == "" })
 }
 
-// HasCredentials reports whether s holds something that is meant for one
+// hasCredentials reports whether s holds something that is meant for one
 // authorization server only.
-func (s Settings) HasCredentials() bool { return s.ClientID != "" || s.IsService() }
+func (s Settings) hasCredentials() bool { return s.ClientID != "" || s.IsService() }
 
 // SameLogins reports whether the logins made under other settings suit these.
 // A new secret or other scopes make no difference.

@@ -134,7 +134,7 @@ func (a *Agent) token(ctx context.Context, c Client, what string, form url.Value
 // post sends a form as the client. It tries a second way of sending a secret
 // only if the first was denied, so it never repeats what may have worked.
 func (a *Agent) post(ctx context.Context, c Client, form url.Values) (t *oauth2.Token, err error) {
-	ctx, cancel := a.bound(context.WithValue(ctx, oauth2.HTTPClient, a.HTTP))
+	ctx, cancel := bound(context.WithValue(ctx, oauth2.HTTPClient, a.HTTP))
 	defer cancel()
 	secret, methods, err := a.identify(c, form)
 	for _, method := range methods {

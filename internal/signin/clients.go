@@ -47,9 +47,10 @@ func (s *Service) known(r *http.Request, id string) (*client, error) {
 		return &client{ID: id}, nil
 	}
 	c, err := registered(id).Read(r.Context(), s.store())
-	if c.ID = id; errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, errUnknownClient
 	}
+	c.ID = id
 	return &c, err
 }
 

@@ -39,7 +39,8 @@ var errUsed = bad("invalid_grant", "the code was used already, so its tokens hav
 
 func (s *Service) redeem(ctx context.Context, c *client, form url.Values) (token, error) {
 	given, err := codeSeal.open(s, form.Get("code"))
-	t, verifier := token{given.Key.Workspace, given.Key.ID, given.Server, 1}, form.Get("code_verifier")
+	t := token{Workspace: given.Key.Workspace, Key: given.Key.ID, Server: given.Server, Generation: 1}
+	verifier := form.Get("code_verifier")
 	switch {
 	case form.Get("code") == "" || verifier == "":
 		return t, bad("invalid_request", "a code and a code_verifier are needed")
@@ -56,7 +57,7 @@ func (s *Service) redeem(ctx context.Context, c *client, form url.Values) (token
 		return t, err
 	}
 	err = s.registry().Change(ctx, recordOf(&given.Key, "signin.create"), func(e *workspace.Edit) error { return s.addSignIn(e, c, given.Key, t) })
-	if errors.Is(err, errUsed) { // by its thief, or else now (RFC 6749, section 4.1.2)
+	if errors.Is(err, errUsed) { // one of the two who had it is a thief (RFC 6749, section 4.1.2)
 		err = cmp.Or(s.end(ctx, t, "Its code was used twice."), err)
 	}
 	return t, err

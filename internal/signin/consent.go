@@ -33,7 +33,7 @@ func (v *visit) showConsent(a *authorization, status int, problem string) {
 	default:
 		p.Warning = "The client chose its own name. Allow it only if you have just asked it to connect, and know the address that it returns to."
 	}
-	if v.settings.Load().provider == nil {
+	if !v.HasProvider() {
 		// Asked for each time, since a person may have a key for each client.
 		p.KeyLabel = "Your client key"
 	} else if workspaces := v.workspaces(); workspaces != nil {
@@ -55,7 +55,7 @@ func (v *visit) takeConsent() error {
 	switch do := v.r.PostFormValue("do"); {
 	case do == "deny":
 		v.redirect(v.answer(a, url.Values{"error": {"access_denied"}}))
-	case v.settings.Load().provider == nil:
+	case !v.HasProvider():
 		v.consentByKey(a)
 	case do == "switch": // which is no consent, so the question is put again
 		return v.toProvider(trip{Path: "/oauth/authorize?" + a.query}, true)
@@ -98,6 +98,6 @@ func (v *visit) consentByPerson(a *authorization, chosen string) {
 func (v *visit) consent(a *authorization, k identity.Key) {
 	k.ID, k.Client, k.ClientID = identity.NewID(), a.client.Name, a.client.ID
 	k.Groups = nil // which are the parent's, and would make the code long
-	issued := codeSeal.close(v.Service, code{k, a.redirect.String(), a.challenge, a.server}, codeLifetime)
+	issued := codeSeal.close(v.Service, code{Key: k, Redirect: a.redirect.String(), Challenge: a.challenge, Server: a.server}, codeLifetime)
 	v.redirect(v.answer(a, url.Values{"code": {issued}}))
 }

@@ -78,7 +78,10 @@ func (s *Service) register(w http.ResponseWriter, r *http.Request) error {
 		Issued        int64  `json:"client_id_issued_at"`
 		Secret        string `json:"client_secret,omitempty"`
 		SecretExpires *int   `json:"client_secret_expires_at,omitempty"`
-	}{clientMetadata: clientMetadata{strings.ToLower(rand.Text()), c.Name, c.Redirects, m.AuthMethod, grantTypes, []string{"code"}}, Issued: now().Unix()}
+	}{Issued: now().Unix(), clientMetadata: clientMetadata{
+		ID: strings.ToLower(rand.Text()), Name: c.Name, Redirects: c.Redirects,
+		AuthMethod: m.AuthMethod, GrantTypes: grantTypes, ResponseTypes: []string{"code"},
+	}}
 	if m.AuthMethod != "none" {
 		answer.Secret, answer.SecretExpires = rand.Text(), new(0)
 		c.Secret = hashed(answer.Secret)

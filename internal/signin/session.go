@@ -21,7 +21,7 @@ type session struct {
 	Person  string `json:"p,omitempty"`
 	Subject string `json:"s,omitempty"` // the provider's ID of the person
 	Key     []byte `json:"k,omitempty"` // the hash of the last that was typed
-	// Admin is that of an administrator's. It outlasts a sign-in as a client or a person,
+	// Admin is the hash of an administrator's key. It outlasts a sign-in as a client or a person,
 	// so that connecting an account signs nobody out of the console.
 	Admin []byte `json:"a,omitempty"`
 }

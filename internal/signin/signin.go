@@ -111,8 +111,8 @@ func (s *Service) RegisterAccounts(mux *http.ServeMux) {
 	mux.Handle("GET /connect/{ws}/{server}", s.page((*visit).showAccount))
 	mux.Handle("POST /connect/{ws}/{server}", s.page((*visit).changeAccount))
 	mux.Handle("GET /oauth/callback", s.page((*visit).backFromUpstream))
-	mux.Handle("GET /oauth/accounts/{server}", http.HandlerFunc(s.accountOfKey))
-	mux.Handle("DELETE /oauth/accounts/{server}", http.HandlerFunc(s.accountOfKey))
+	mux.HandleFunc("GET /oauth/accounts/{server}", s.accountOfKey)
+	mux.HandleFunc("DELETE /oauth/accounts/{server}", s.accountOfKey)
 }
 
 func (s *Service) registry() *workspace.Registry { return s.Admin.Registry }

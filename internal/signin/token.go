@@ -77,7 +77,7 @@ func (s *Service) token(w http.ResponseWriter, r *http.Request) error {
 	server, _ := s.narrowed(r.PostForm, t.Server) // which each grant has checked, before it was spent
 	reply(w, http.StatusOK, map[string]any{
 		"token_type": "Bearer", "expires_in": int(lifetime.Seconds()),
-		"access_token":  accessPrefix + accessSeal.close(s, token{t.Workspace, t.Key, server, 0}, lifetime),
+		"access_token":  accessPrefix + accessSeal.close(s, token{Workspace: t.Workspace, Key: t.Key, Server: server}, lifetime),
 		"refresh_token": refreshPrefix + refreshSeal.close(s, t, left),
 	})
 	return nil
