@@ -30,7 +30,9 @@ func chartOf(minutes []traffic.Minute) (c chart) {
 		return fmt.Sprintf("M%d 100v-%dh%dv%dz", x+1, height, step-2, height)
 	}
 	for i, m := range minutes {
-		if c.CallBars, c.ErrorBars = c.CallBars+bar(i*step, m.Calls), c.ErrorBars+bar(i*step, m.Errors); m.Sent == 0 {
+		c.CallBars += bar(i*step, m.Calls)
+		c.ErrorBars += bar(i*step, m.Errors)
+		if m.Sent == 0 {
 			continue
 		}
 		point := fmt.Sprintf("%d %.0f", i*step+step/2, 97-92*m.LatencyMS/max(c.PeakMS, 0.001))

@@ -85,7 +85,7 @@ type field struct {
 // Field returns one. A select's options are values, or "value=label".
 func (f *form) Field(name, label, hint string, options ...string) field {
 	name = f.prefix + name
-	return field{name, label, hint, f.values.Get(name), f.faults[name], options}
+	return field{Name: name, Label: label, Hint: hint, Value: f.values.Get(name), Problem: f.faults[name], Options: options}
 }
 
 // Among returns the field as a choice of names, or of none.

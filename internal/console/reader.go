@@ -97,18 +97,19 @@ func (r *reader) limit() (l limit.Limit) {
 }
 
 // headers reads one from each line, or nil. No error quotes a line, which may be a secret.
-func (r *reader) headers() (headers map[string]string) {
+func (r *reader) headers() map[string]string {
+	headers := map[string]string{}
 	for line := range strings.Lines(r.Get("headers")) {
 		name, value, ok := strings.Cut(line, ":")
 		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
 		if _, twice := headers[name]; twice || !ok && name != "" {
 			r.fault("headers", errors.New("each line must be like Name: value, and no name can come twice"))
-		} else if ok && headers == nil {
-			headers = map[string]string{}
-		}
-		if ok {
+		} else if ok {
 			headers[name] = strings.TrimSpace(value)
 		}
+	}
+	if len(headers) == 0 {
+		return nil
 	}
 	return headers
 }

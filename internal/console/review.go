@@ -42,9 +42,12 @@ func showReview(q *request) error {
 	// Each is shown whole, so large ones make a page end early.
 	seen, room := 0, maxReviewed
 	fits := func(size int) bool {
-		if seen++; seen <= skip || room <= 0 {
+		seen++
+		if seen <= skip || room <= 0 {
 			return false
-		} else if room -= size; room <= 0 && seen < len(calls)+len(reviews) {
+		}
+		room -= size
+		if room <= 0 && seen < len(calls)+len(reviews) {
 			p.Pager.Next = q.With("skip", strconv.Itoa(seen))
 		}
 		return true

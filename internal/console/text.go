@@ -3,13 +3,11 @@ package console
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/dustin/go-humanize"
+	"github.com/go-json-experiment/json"
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/hidden"
@@ -90,12 +88,7 @@ func tone(name any) string {
 }
 
 // count writes a number with commas.
-func count(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
-}
+func count(n int) string { return humanize.Comma(int64(n)) }
 
 func plural(n int, noun string) string {
 	if n != 1 {

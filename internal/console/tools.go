@@ -92,7 +92,7 @@ func parametersOf(definition wire.Value) (all []parameter) {
 		}
 		room -= len(member.Name) + len(member.Value) + 100 // for its markup
 		property := wire.Members(member.Value)
-		all = append(all, parameter{member.Name, property.Text("type"), property.Text("description"), required[member.Name]})
+		all = append(all, parameter{Name: member.Name, Type: property.Text("type"), Description: property.Text("description"), Required: required[member.Name]})
 	}
 	return all
 }

@@ -1,58 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/admin"
-	"github.com/mcpgateway/mcp-gateway/internal/gateway"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
-
-func (r *reader) selector(stored policy.Selector) policy.Selector {
-	return policy.Selector{
-		Servers: r.list("servers", stored.Servers...), Tools: r.list("tools", stored.Tools...),
-		Prompts: r.list("prompts", stored.Prompts...), Resources: r.list("resources", stored.Resources...),
-	}
-}
-
-func (f *form) fillSelector(s policy.Selector) {
-	f.fill(map[string]string{"servers": listed(s.Servers), "tools": listed(s.Tools), "prompts": listed(s.Prompts), "resources": listed(s.Resources)})
-}
-
-func showToolsets(q *request) error {
-	names := paged(q, q.scope.ToolsetNames(), func(name string) string { return name })
-	p := listing[admin.NamedToolset]{Pager: names.Pager}
-	for _, name := range names.Items {
-		p.Items = append(p.Items, q.scope.Toolset(name))
-	}
-	if q.beginsEdit() {
-		t, found := q.scope.Definition().Toolsets()[q.Form.Edited()]
-		if !found {
-			return gone("toolset")
-		}
-		q.Form.fillSelector(t.Selector)
-		q.Form.fill(map[string]string{"read_only": onIf(t.ReadOnly)})
-	}
-	return show(q, "toolsets", "Toolsets", p)
-}
-
-func saveToolset(q *request) error {
-	in := q.read("")
-	was, exists := q.scope.Definition().Toolsets()[q.saved()]
-	t := policy.Toolset{Selector: in.selector(was.Selector), ReadOnly: in.checked("read_only")}
-	err := cmp.Or(q.checkSaved("toolset", exists), in.err)
-	if err == nil {
-		_, err = q.scope.SetToolset(q.ctx, q.saved(), t)
-	}
-	return q.done("saved", err)
-}
-
-func removeToolset(q *request) error {
-	return q.done("removed", q.scope.RemoveToolset(q.ctx, q.Form.Get("target")))
-}
 
 type placedRule struct {
 	policy.Rule
@@ -88,7 +42,9 @@ func showRules(q *request) error {
 	p := rulesPage{Notes: rules.Notes}
 	var all []placedRule
 	for i, r := range slices.Concat(rules.Declared, rules.Rules) {
-		if all = append(all, placedRule{r, i + 1, i < len(rules.Declared)}); !all[i].Declared && r.Name != q.Form.Edited() {
+		placed := placedRule{Rule: r, Position: i + 1, Declared: i < len(rules.Declared)}
+		all = append(all, placed)
+		if !placed.Declared && r.Name != q.Form.Edited() {
 			p.Others = append(p.Others, r.Name)
 		}
 	}
@@ -136,10 +92,13 @@ func saveRule(q *request) error {
 			r.Annotations[hint] = in.Get(name) == "true"
 		}
 	}
-	err := in.err
-	if edited := q.Form.Edited(); err == nil && edited != "" {
+	if in.err != nil {
+		return in.err
+	}
+	var err error
+	if edited := q.Form.Edited(); edited != "" {
 		_, err = q.scope.ReplaceRule(q.ctx, edited, r, typed.Get("before"))
-	} else if err == nil {
+	} else {
 		_, err = q.scope.AddRule(q.ctx, r, typed.Get("before"))
 	}
 	return q.done("saved", err)
@@ -147,29 +106,4 @@ func saveRule(q *request) error {
 
 func removeRule(q *request) error {
 	return q.done("removed", q.scope.RemoveRule(q.ctx, q.Form.values.Get("target")))
-}
-
-func showTester(q *request) error {
-	q.Form.fill(map[string]string{"tool": q.query.Get("tool")})
-	return q.showTested(nil)
-}
-
-func (q *request) showTested(e *gateway.Explanation) error {
-	return show(q, "test", "Test the policy", e)
-}
-
-func testPolicy(q *request) error {
-	in := q.read("")
-	t := admin.Trial{
-		Caller: in.Get("caller"), Groups: in.list("groups"), Server: in.Get("server"),
-		Tool: in.Get("tool"), Prompt: in.Get("prompt"), Resource: in.Get("resource"), Arguments: in.arguments(),
-	}
-	if in.err != nil {
-		return in.err
-	}
-	explanation, err := q.scope.TestPolicy(q.ctx, t)
-	if err != nil {
-		return err
-	}
-	return q.showTested(&explanation)
 }
