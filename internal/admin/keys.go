@@ -49,7 +49,8 @@ func (req *RootKeyRequest) key() (identity.Key, error) {
 	case req.ExpiresIn != 0:
 		k.Expires = time.Now().Add(time.Duration(req.ExpiresIn)).UTC().Truncate(time.Millisecond)
 	case req.Expires != nil:
-		if k.Expires = req.Expires.UTC(); !k.Expires.After(time.Now()) || k.Expires.Year() > 9999 {
+		k.Expires = req.Expires.UTC()
+		if !k.Expires.After(time.Now()) || k.Expires.Year() > 9999 {
 			return k, invalid.Field("expires_at", "it must be in the future")
 		}
 	}

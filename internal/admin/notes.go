@@ -31,7 +31,8 @@ func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
 	for _, rule := range rules {
 		note := func(field string, globs []string, matches func(string) bool) {
 			for _, glob := range globs {
-				if tried++; tried <= maxNoted && !matches(glob) {
+				tried++
+				if tried <= maxNoted && !matches(glob) {
 					notes = append(notes, fmt.Sprintf("Rule %q: %q in its %s matches nothing at present.", rule.Name, glob, field))
 				}
 			}

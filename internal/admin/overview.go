@@ -32,7 +32,11 @@ func (s *Scope) Attention(ctx context.Context) (Attention, error) {
 // tools. It waits for none.
 func (s *Scope) SomeServers(ctx context.Context, w Window) (some []ServerDetails, more bool) {
 	broken, query := s.broken(), strings.ToLower(strings.TrimSpace(w.Query))
-	others := slices.DeleteFunc(slices.Clone(s.Gateway.Fleet.Servers()), func(server *fleet.Server) bool { return slices.Contains(broken, server) })
+	isBroken := map[*fleet.Server]bool{}
+	for _, server := range broken {
+		isBroken[server] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(s.Gateway.Fleet.Servers()), func(server *fleet.Server) bool { return isBroken[server] })
 	found := slices.DeleteFunc(slices.Concat(broken, others), func(server *fleet.Server) bool { return !strings.Contains(server.Name, query) })
 	servers, more := Cut(slices.Values(found), w)
 	accounts, charts := s.Gateway.Fleet.Accounts(), s.Registry.Charts(ctx, s.Workspace, servers...)

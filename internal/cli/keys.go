@@ -20,7 +20,8 @@ func keysCommand() *cobra.Command {
 	var req admin.KeyRequest
 	var isAdmin bool
 	create := manage("create NAME", "Make a key, and show it once", func(r *remote, args []string) error {
-		if req.Name = args[0]; isAdmin && r.flag("gateway") != "true" {
+		req.Name = args[0]
+		if isAdmin && r.flag("gateway") != "true" {
 			req.Role = identity.Admin
 		}
 		return show(r, http.MethodPost, r.owner("{ws}/keys"), req, func(key admin.NewKey) error { return r.say("%s", key.Secret) })

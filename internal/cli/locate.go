@@ -52,7 +52,8 @@ func (r *remote) openStore(at store.Place, key string) (a address, err error) {
 	}
 	go gw.ServeAPI(r.cmd.Context(), listener)
 	r.cleanups = append(r.cleanups, func() { gw.Close() }, func() { listener.Close() })
-	if a = localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys); gw.Registry.Keys.Holder(key) != nil {
+	a = localAddress("http://"+listener.Addr().String(), &gw.Registry.Keys)
+	if gw.Registry.Keys.Holder(key) != nil {
 		a.Key = key
 	}
 	return a, nil

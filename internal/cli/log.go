@@ -53,7 +53,8 @@ type logFormat string
 func (f logFormat) MarshalText() ([]byte, error) { return []byte(f), nil }
 
 func (f *logFormat) UnmarshalText(text []byte) error {
-	if *f = logFormat(strings.ToLower(string(text))); *f != "text" && *f != "json" {
+	*f = logFormat(strings.ToLower(string(text)))
+	if *f != "text" && *f != "json" {
 		return errors.New("it must be text or json")
 	}
 	return nil

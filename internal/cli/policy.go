@@ -115,7 +115,8 @@ func testPolicyCommand() *cobra.Command {
 			t.Tool = args[0]
 		}
 		if len(args) > 1 {
-			if t.Arguments = wire.Value(args[1]); !json.Valid(t.Arguments) {
+			t.Arguments = wire.Value(args[1])
+			if !json.Valid(t.Arguments) {
 				return usagef(`the arguments must be a JSON object, such as '{"amount": 600}'`)
 			}
 		}

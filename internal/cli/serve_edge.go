@@ -33,7 +33,8 @@ func (f edgeFlags) read(log *slog.Logger) (edge app.Edge, err error) {
 	if edge.Proxies, err = app.ParseProxies(f.proxies); err != nil {
 		return edge, usagef("--trusted-proxies: %w", err)
 	}
-	if edge.MetricsToken = strings.TrimSpace(os.Getenv(metricsTokenVariable)); edge.MetricsToken != "" && len(edge.MetricsToken) < minMetricsToken {
+	edge.MetricsToken = strings.TrimSpace(os.Getenv(metricsTokenVariable))
+	if edge.MetricsToken != "" && len(edge.MetricsToken) < minMetricsToken {
 		return edge, fmt.Errorf("%s must have at least %d characters", metricsTokenVariable, minMetricsToken)
 	}
 	if f.cert == "" && f.key != "" {

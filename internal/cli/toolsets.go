@@ -67,7 +67,8 @@ type globsFlag struct{ globs *[]string }
 
 func (f globsFlag) Set(text string) error {
 	for glob := range strings.SplitSeq(text, ",") {
-		if glob = strings.TrimSpace(glob); glob == "" {
+		glob = strings.TrimSpace(glob)
+		if glob == "" {
 			return errors.New("an item is empty")
 		}
 		*f.globs = append(*f.globs, glob)

@@ -34,7 +34,8 @@ type credentials []string
 // add adds what is a credential in a header, variable, option or parameter.
 func (c *credentials) add(name, value string, depth int) {
 	value = strings.TrimSpace(value)
-	if depth++; depth > maxNesting || value == "" {
+	depth++
+	if depth > maxNesting || value == "" {
 		return
 	}
 	role := roleOf(name)

@@ -56,7 +56,8 @@ func (r *reader) decode(n *node, v reflect.Value) {
 func (r *reader) decodeList(n *node, v reflect.Value) {
 	items := n.items
 	if n.kind == scalar && v.Type().Elem().Kind() == reflect.String {
-		if items = []*node{n}; strings.Contains(n.text, ",") {
+		items = []*node{n}
+		if strings.Contains(n.text, ",") {
 			r.fail(n, "%q is a list; write its items in brackets, as in [a, b]", n.key)
 		}
 	} else if !r.expect(n, list, "a list") {

@@ -56,7 +56,8 @@ func readFrom(path string, f io.Reader) contents {
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return contents{err: inFile(path, errorAt(number, "the text is not UTF-8; save the file as UTF-8"))}
 		}
 	}

@@ -88,7 +88,8 @@ func (r *reader) egress(n *node) Egress {
 	if ca := given(n.get("ca_file")); ca != nil {
 		e.roots = r.roots(ca)
 	}
-	if e.proxy = r.setting(n.get("proxy")); e.proxy != "" {
+	e.proxy = r.setting(n.get("proxy"))
+	if e.proxy != "" {
 		if !strings.Contains(e.proxy, "://") {
 			e.proxy = "http://" + e.proxy
 		}
@@ -107,7 +108,8 @@ func (r *reader) allowEntry(e *Egress, item *node) {
 	}
 	host := item
 	if item.is(mapping) {
-		if decode(r, item, &entry); entry.Host == "" || len(entry.Workspaces) == 0 {
+		decode(r, item, &entry)
+		if entry.Host == "" || len(entry.Workspaces) == 0 {
 			r.fail(item, `an entry of "allow" is a host in quotes, or has "host" and "workspaces"`)
 			return
 		}

@@ -25,7 +25,8 @@ func (r *reader) readCommand(e *entry, n *node) {
 		r.readRemote(e, cmp.Or(n.get("args"), n), remote)
 		return
 	}
-	if e.Dir = r.path(n.get("cwd")); e.Dir == nil {
+	e.Dir = r.path(n.get("cwd"))
+	if e.Dir == nil {
 		e.Dir = literal(r.dir)
 	}
 	e.Shared = r.flag(n.get("shared"))

@@ -53,7 +53,8 @@ func (r *reader) readRemote(e *entry, at *node, args []template) {
 		}
 		value := args[i].withHead(part{text: rest})
 		if !joined {
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				r.fail(at, "mcp-remote's %s needs a value", option)
 				return
 			}

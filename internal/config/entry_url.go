@@ -50,7 +50,8 @@ func (r *reader) finishURL(e *entry, at *node) {
 			if value == nil {
 				value = template{p}
 			}
-			if size += len(value.String()); size > maxServerSize {
+			size += len(value.String())
+			if size > maxServerSize {
 				r.fail(at, "%v", errTooLarge)
 				return nil
 			}

@@ -47,7 +47,8 @@ func (r *reader) sizes(cfg *Config, message, memory *node) {
 	if memory == nil {
 		return
 	}
-	if cfg.Memory = r.size(memory, "16MiB", "1TiB", "2GiB"); message == nil {
+	cfg.Memory = r.size(memory, "16MiB", "1TiB", "2GiB")
+	if message == nil {
 		cfg.MaxMessageSize = min(cfg.MaxMessageSize, cfg.Memory/messagesInMemory)
 	} else if cfg.Memory < messagesInMemory*cfg.MaxMessageSize {
 		r.fail(memory, `"memory" must be at least %d times "max_message_size"`, messagesInMemory)

@@ -61,7 +61,8 @@ func looksRandom(s string) bool {
 	var size, switches, inWords, end int
 	for _, at := range syllables().FindAllStringIndex(s, -1) {
 		piece := s[at[0]:at[1]]
-		if size += len(piece); at[0] == end && end > 0 {
+		size += len(piece)
+		if at[0] == end && end > 0 {
 			switches++
 		}
 		vowels := 0

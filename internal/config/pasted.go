@@ -64,7 +64,8 @@ func ReadPasted(text string) ([]Pasted, error) {
 // pastedURLs reports whether each line is one.
 func pastedURLs(text string) (all []Pasted, ok bool) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		found := wrappedURL().FindStringSubmatch(line)
@@ -117,7 +118,8 @@ func pastedEntry(n *node) Pasted {
 		complete = complete && whole
 		return text
 	}
-	if p.URL = strings.TrimSpace(plain(e.URL)); n.key == "" {
+	p.URL = strings.TrimSpace(plain(e.URL))
+	if n.key == "" {
 		p.Name = nameFor(p.URL)
 	}
 	for name, value := range e.Headers {

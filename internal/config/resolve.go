@@ -100,7 +100,8 @@ func (x *expansion) resolveURL(s *Server, e entry) {
 }
 
 func (x *expansion) resolveCommand(s *Server, e entry) {
-	if s.Command = x.expand(e.Command); s.Command == "" && x.missing == nil {
+	s.Command = x.expand(e.Command)
+	if s.Command == "" && x.missing == nil {
 		x.err = cmp.Or(x.err, errors.New("its command is empty"))
 	}
 	s.Dir = x.expandPath(e.Dir)
@@ -130,11 +131,13 @@ func (x *expansion) expand(t template) string {
 	for _, p := range t {
 		text := p.text
 		if p.variable != "" {
-			if text = cmp.Or(x.lookup(p.variable), p.text); text == "" && !p.hasDefault {
+			text = cmp.Or(x.lookup(p.variable), p.text)
+			if text == "" && !p.hasDefault {
 				x.missing = append(x.missing, p.variable)
 			}
 		}
-		if x.size += len(text); x.size > maxServerSize {
+		x.size += len(text)
+		if x.size > maxServerSize {
 			x.err = cmp.Or(x.err, errTooLarge)
 			return ""
 		}

@@ -61,7 +61,8 @@ func (s Source) workspaces(f *file, cfg *Config) error {
 		} else if n.key == identity.DefaultWorkspace {
 			r.fail(n, "the default workspace is the top level of the file; move this there")
 		}
-		if r.known(n, workspaceKeys...); cfg.Others == nil {
+		r.known(n, workspaceKeys...)
+		if cfg.Others == nil {
 			cfg.Others = map[string]Workspace{}
 		}
 		cfg.Others[n.key] = s.workspace(r, n, r.members(n.get("mcpServers")), cfg)

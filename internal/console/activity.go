@@ -65,7 +65,8 @@ func showActivity(q *request) error {
 	if err != nil {
 		return err
 	}
-	if p.Items = found.Records; before > 0 {
+	p.Items = found.Records
+	if before > 0 {
 		p.Pager.Previous = q.With("before", "")
 	}
 	if found.Next > 0 {

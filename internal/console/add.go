@@ -52,7 +52,8 @@ func readPasted(q *request) error {
 		}
 		q.Form.fill(map[string]string{prefix + "name": server.Name, prefix + "url": server.URL, prefix + "headers": headers, prefix + "chosen": "on"})
 	}
-	if p.Candidates = q.probe(); p.Candidates == nil {
+	p.Candidates = q.probe()
+	if p.Candidates == nil {
 		q.reject("", invalid.Field("pasted", "it has no server that can be added here"))
 	}
 	return q.showAdding(p)
@@ -84,7 +85,8 @@ func addCandidates(q *request) error {
 		return err
 	})
 	p.Candidates = slices.DeleteFunc(p.Candidates, func(c candidate) bool { return c.Prefix == "" })
-	switch slices.Sort(p.Added); {
+	slices.Sort(p.Added)
+	switch {
 	case q.Form.Failed():
 		return q.showAdding(p)
 	case len(p.Added) == 0:
@@ -107,7 +109,8 @@ func (q *request) eachCandidate(do func(*candidate, admin.ServerRequest) error) 
 	var running sync.WaitGroup
 	for i := range all {
 		in := q.read(all[i].Prefix)
-		if readers[i] = in; !in.checked("chosen") {
+		readers[i] = in
+		if !in.checked("chosen") {
 			continue
 		}
 		req := admin.ServerRequest{Name: in.Get("name"), URL: in.Get("url"), Headers: in.headers(), OAuth: oauth.Settings{

@@ -24,7 +24,8 @@ func showConnect(q *request) error {
 	}
 	// With a provider, people have no key unless they ask for one.
 	by, key := q.query.Get("by"), ""
-	if p.ByKey = !q.SignIn.Open && (by == "key" || by == "" && !q.SignIn.HasProvider()); p.ByKey {
+	p.ByKey = !q.SignIn.Open && (by == "key" || by == "" && !q.SignIn.HasProvider())
+	if p.ByKey {
 		key = snippet.Placeholder
 	}
 	p.Snippet = p.Client.Snippet(q.Endpoint(), key)

@@ -72,7 +72,8 @@ func (c *Console) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	for _, p := range pages() {
 		serve := func(w http.ResponseWriter, r *http.Request) { c.serve(p, w, r) }
-		if mux.HandleFunc("GET "+p.path, serve); p.actions != nil {
+		mux.HandleFunc("GET "+p.path, serve)
+		if p.actions != nil {
 			mux.HandleFunc("POST "+p.path, serve)
 		}
 	}

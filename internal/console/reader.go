@@ -53,7 +53,8 @@ func (r *reader) list(name string, stored ...string) (items []string) {
 		r.fault(name, errors.New(`put commas between the items, and quotes around one that holds a comma or a doubled quote`))
 	}
 	for _, item := range slices.Concat(lines...) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

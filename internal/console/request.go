@@ -48,7 +48,8 @@ func (q *request) enterSignedIn() error {
 // enterAsMember does not say whether another's workspace exists.
 func (q *request) enterAsMember() (err error) {
 	name := q.r.PathValue("ws")
-	if q.Caller = q.browser.Caller(name); q.Caller == nil {
+	q.Caller = q.browser.Caller(name)
+	if q.Caller == nil {
 		if err := q.enterSignedIn(); err != nil {
 			return err
 		}

@@ -53,7 +53,8 @@ func showReview(q *request) error {
 		return true
 	}
 	for _, call := range calls {
-		if p.Version += call.ID; fits(len(call.Arguments)) {
+		p.Version += call.ID
+		if fits(len(call.Arguments)) {
 			p.Calls = append(p.Calls, call)
 		}
 	}
@@ -62,7 +63,8 @@ func showReview(q *request) error {
 		for _, c := range r.Changes {
 			size += len(c.Diff)
 		}
-		if p.Version += r.Digest; fits(size) {
+		p.Version += r.Digest
+		if fits(size) {
 			p.Reviews = append(p.Reviews, r)
 		}
 	}

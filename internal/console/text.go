@@ -29,7 +29,8 @@ func clipped(text string) string {
 
 // visible returns someone else's text with anything that it hides spelt out.
 func visible(text string) string {
-	if text = clipped(text); hidden.In(text) {
+	text = clipped(text)
+	if hidden.In(text) {
 		return hidden.Reveal(text)
 	}
 	return text

@@ -78,7 +78,8 @@ func (v *visit) readAuthorization(rawQuery string) (*authorization, error) {
 
 // answer returns the URL that takes a response to the client.
 func (v *visit) answer(a *authorization, response url.Values) string {
-	if response.Set("iss", v.Base); a.state != "" {
+	response.Set("iss", v.Base)
+	if a.state != "" {
 		response.Set("state", a.state)
 	}
 	back := *a.redirect

@@ -70,7 +70,8 @@ func recordOf(k *identity.Key, action string) audit.Record {
 // expiryOf returns when a new sign-in ends, if whoever consented still has access.
 func (s *Service) expiryOf(k *identity.Key) (expires time.Time, ok bool) {
 	if k.Parent != "" {
-		if expires = k.Created.Add(keySignInLifetime); !k.Expires.IsZero() && k.Expires.Before(expires) {
+		expires = k.Created.Add(keySignInLifetime)
+		if !k.Expires.IsZero() && k.Expires.Before(expires) {
 			expires = k.Expires
 		}
 		return expires, s.registry().Keys.Caller(k.Workspace, k.Parent).Check(identity.Client) == nil

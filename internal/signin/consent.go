@@ -38,7 +38,8 @@ func (v *visit) showConsent(a *authorization, status int, problem string) {
 		p.KeyLabel = "Your client key"
 	} else if workspaces := v.workspaces(); workspaces != nil {
 		p.Facts = append(p.Facts, pair{"Signed in as", v.session.Person})
-		if p.Buttons = append(p.Buttons, pair{"Use another account", "switch"}); len(workspaces) > 1 {
+		p.Buttons = append(p.Buttons, pair{"Use another account", "switch"})
+		if len(workspaces) > 1 {
 			p.Workspaces = workspaces
 		}
 	}

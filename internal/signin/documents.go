@@ -95,7 +95,8 @@ func (s *Service) fetchDocument(ctx context.Context, id string) (d document, err
 var maxAge = regexp.MustCompile(`\bmax-age=(\d{1,9})\b`)
 
 func freshFor(cacheControl string) time.Duration {
-	if cacheControl = strings.ToLower(cacheControl); strings.Contains(cacheControl, "no-store") || strings.Contains(cacheControl, "no-cache") {
+	cacheControl = strings.ToLower(cacheControl)
+	if strings.Contains(cacheControl, "no-store") || strings.Contains(cacheControl, "no-cache") {
 		return 0
 	} else if m := maxAge.FindStringSubmatch(cacheControl); m != nil {
 		seconds, _ := strconv.Atoi(m[1])

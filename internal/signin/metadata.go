@@ -87,7 +87,8 @@ func (s *Service) isOwnOrigin(u *url.URL) bool {
 
 // serverAt returns the one server that a path is for, or "" if it is for all.
 func serverAt(path string) (server string, ok bool) {
-	if path = strings.TrimSuffix(path, "/"); path == "" || path == "/mcp" {
+	path = strings.TrimSuffix(path, "/")
+	if path == "" || path == "/mcp" {
 		return "", true
 	}
 	server, ok = strings.CutPrefix(path, "/mcp/")

@@ -48,7 +48,8 @@ func (v *visit) oauthConfig(p *provider) (*oauth2.Config, *discovery, error) {
 	}
 	scopes := p.Scopes
 	if scopes == nil {
-		if scopes = []string{"profile", "email"}; slices.Contains(found.Scopes, "groups") {
+		scopes = []string{"profile", "email"}
+		if slices.Contains(found.Scopes, "groups") {
 			scopes = append(scopes, "groups")
 		}
 	}
@@ -107,7 +108,8 @@ func (v *visit) backFromProvider() error {
 		v.offerAnotherAccount(t, v.faultOf(v.r, err))
 		return nil
 	}
-	if v.begin(session{Person: name, Subject: person.Subject, Admin: v.session.Admin}); t.Authorization == "" {
+	v.begin(session{Person: name, Subject: person.Subject, Admin: v.session.Admin})
+	if t.Authorization == "" {
 		v.redirect(v.Base + t.Path)
 		return nil
 	}

@@ -62,7 +62,8 @@ func (s *Service) register(w http.ResponseWriter, r *http.Request) error {
 		return bad("invalid_client_metadata", "the body must be a JSON object of client metadata, of at most %d KiB", maxRequest>>10)
 	}
 	c, err := s.accept(&m)
-	switch m.AuthMethod = cmp.Or(m.AuthMethod, "client_secret_basic"); {
+	m.AuthMethod = cmp.Or(m.AuthMethod, "client_secret_basic")
+	switch {
 	case err != nil:
 		return err
 	case !slices.Contains(authMethods, m.AuthMethod):

@@ -45,7 +45,8 @@ func (v *visit) resume() error {
 			return err
 		}
 	}
-	if v.session = s; over {
+	v.session = s
+	if over {
 		v.begin(session{})
 	}
 	return nil
@@ -53,7 +54,8 @@ func (v *visit) resume() error {
 
 // begin starts a session. It is a new browser from then on, in case someone else set the old cookie.
 func (v *visit) begin(s session) {
-	if s.Browser = rand.Text(); s.Key != nil || s.Person != "" {
+	s.Browser = rand.Text()
+	if s.Key != nil || s.Person != "" {
 		s.ID = cmp.Or(v.session.ID, s.Browser)
 	}
 	v.session = s

@@ -82,7 +82,8 @@ func (s *settings) close(kept *workloads) {
 	if s.workloads != kept {
 		s.workloads.end()
 	}
-	if s.client.CloseIdleConnections(); s.provider != nil {
+	s.client.CloseIdleConnections()
+	if s.provider != nil {
 		s.provider.guarded.CloseIdleConnections()
 	}
 }
