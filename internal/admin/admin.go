@@ -1,11 +1,10 @@
-// Package admin has the operations by which people govern the gateway. The API
-// and the command line only carry them. They are reached through a Root or a
-// Scope, which only a caller with the right role can get.
+// Package admin has the operations by which people govern the gateway. The API,
+// the console and the command line only carry them. They are reached through a Root
+// or a Scope, which only a caller with the right role can get.
 package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -25,34 +24,6 @@ type Service struct {
 	strangers strangers
 }
 
-// An Error is the requester's to fix. So is an *invalid.Error.
-type Error struct {
-	Status  int // as in HTTP
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-func notFound(what, name string) error {
-	return &Error{http.StatusNotFound, fmt.Sprintf("there is no %s %.64q", what, name)}
-}
-
-func conflict(format string, args ...any) error {
-	return &Error{http.StatusConflict, fmt.Sprintf(format, args...)}
-}
-
-func declared(what, name string) error {
-	return conflict("the config file declares the %s %q, so it can be changed only there", what, name)
-}
-
-// full refuses one more of something. The limits are far above real use.
-func full(what string, have, most int) error {
-	if have >= most {
-		return conflict("there are %d %s already, which is the limit", most, what)
-	}
-	return nil
-}
-
 // An actor is who makes a change.
 type actor struct {
 	*Service
@@ -66,16 +37,28 @@ func (a actor) record(workspace, action, target string) audit.Record {
 	}
 }
 
+// checkAccess says why the caller has lost their access since the request began, or is nil.
+func (a actor) checkAccess() error {
+	switch ended := context.Cause(a.caller.Valid()); {
+	case ended == nil:
+		return nil
+	case a.caller.ID == "": // a person, who is still signed in
+		return &Error{http.StatusForbidden, ended.Error()}
+	default:
+		return &Error{http.StatusUnauthorized, ended.Error()}
+	}
+}
+
 func (a actor) change(ctx context.Context, record audit.Record, edit func(*workspace.Edit) error) error {
-	var ended error
+	var lost error
 	err := a.Registry.Change(ctx, record, func(e *workspace.Edit) error {
-		if ended = context.Cause(a.caller.Valid()); ended != nil { // since the request began
-			return &Error{http.StatusUnauthorized, ended.Error()}
+		if lost = a.checkAccess(); lost != nil {
+			return lost
 		}
 		return edit(e)
 	})
-	if ended != nil {
-		a.RecordRefusal(a.caller, record.Action, ended)
+	if lost != nil {
+		a.RecordRefusal(a.caller, record.Action, lost)
 	}
 	return err
 }
@@ -129,21 +112,9 @@ func (s *Scope) edit(ctx context.Context, action, target string, edit func(*work
 	return s.change(ctx, s.record(s.Name, action, target), func(e *workspace.Edit) error {
 		if s.Registry.Get(s.Name) != s.Workspace {
 			return notFound("workspace", s.Name)
-		} else if m, _ := s.Definition().Member(s.caller.Member); s.caller.ID == "" && !m.IsAdmin() { // a person has no key to end
-			return &Error{http.StatusForbidden, "you no longer administer this workspace"}
 		}
 		return edit(e, s.Definition())
 	})
-}
-
-// translate gives another package's error its status, if it is one of these.
-func translate(err error, statuses map[error]int) error {
-	for known, status := range statuses {
-		if errors.Is(err, known) {
-			return &Error{status, known.Error()}
-		}
-	}
-	return err
 }
 
 // describe returns a value that holds no secret as JSON, for a record's detail.

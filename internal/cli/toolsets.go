@@ -26,7 +26,7 @@ func toolsetsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Or naming its servers would let a read-only toolset write.
+		// What no flag gives is kept, or naming its servers would let a read-only toolset write.
 		if i := slices.IndexFunc(all.Toolsets, func(t admin.NamedToolset) bool { return t.Name == args[0] }); i >= 0 && !replace {
 			old := all.Toolsets[i]
 			keepUnless(r.cmd, "servers", &t.Servers, old.Servers)
@@ -67,7 +67,8 @@ type globsFlag struct{ globs *[]string }
 
 func (f globsFlag) Set(text string) error {
 	for glob := range strings.SplitSeq(text, ",") {
-		if glob = strings.TrimSpace(glob); glob == "" {
+		glob = strings.TrimSpace(glob)
+		if glob == "" {
 			return errors.New("an item is empty")
 		}
 		*f.globs = append(*f.globs, glob)

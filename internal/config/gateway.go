@@ -47,7 +47,8 @@ func (r *reader) sizes(cfg *Config, message, memory *node) {
 	if memory == nil {
 		return
 	}
-	if cfg.Memory = r.size(memory, "16MiB", "1TiB", "2GiB"); message == nil {
+	cfg.Memory = r.size(memory, "16MiB", "1TiB", "2GiB")
+	if message == nil {
 		cfg.MaxMessageSize = min(cfg.MaxMessageSize, cfg.Memory/messagesInMemory)
 	} else if cfg.Memory < messagesInMemory*cfg.MaxMessageSize {
 		r.fail(memory, `"memory" must be at least %d times "max_message_size"`, messagesInMemory)
@@ -101,4 +102,22 @@ func (r *reader) size(n *node, least, most, example string) int {
 		r.fail(n, "%q must be a size from %s to %s, such as %s", n.key, least, most, example)
 	}
 	return int(size)
+}
+
+// expanded returns a tree with the variables in its texts expanded.
+func (r *reader) expanded(n *node) *node {
+	if n == nil {
+		return nil
+	}
+	out := *n
+	out.items, out.byKey = nil, map[string]*node{}
+	if n.kind == scalar {
+		out.text = r.setting(n)
+	}
+	for _, item := range n.items {
+		item = r.expanded(item)
+		out.items = append(out.items, item)
+		out.byKey[item.key] = item
+	}
+	return &out
 }

@@ -34,7 +34,7 @@ func (f *file) resolve(e entry) resolved {
 		Name: e.name, Transport: e.Type, Disabled: e.Disabled, Shared: e.Shared, Roots: e.Roots,
 		Timeout:      cmp.Or(e.Timeout, defaultTimeout),
 		StartTimeout: cmp.Or(e.StartTimeout, defaultURLStart),
-		IncludeTools: e.Include, ExcludeTools: e.Exclude,
+		IncludeTools: e.Include, ExcludeTools: e.Exclude, Limit: e.Limit,
 	}
 	x := &expansion{file: f}
 	if e.EnvFile != nil {
@@ -47,7 +47,7 @@ func (f *file) resolve(e entry) resolved {
 		x.resolveCommand(&s, e)
 	}
 	s.Credentials = secrets(x.credentials).sorted()
-	s.Limit, s.AcceptChanges = e.Limit, e.Changes == acceptChanges || e.Changes == "" && s.isLocal()
+	s.AcceptChanges = e.Changes == acceptChanges || e.Changes == "" && s.isLocal()
 	s.Secrets = append(x.secrets, s.Credentials...).sorted()
 	x.resolveOAuth(&s, e)
 	if err := cmp.Or(e.fault, x.problem()); err != nil {
@@ -100,7 +100,8 @@ func (x *expansion) resolveURL(s *Server, e entry) {
 }
 
 func (x *expansion) resolveCommand(s *Server, e entry) {
-	if s.Command = x.expand(e.Command); s.Command == "" && x.missing == nil {
+	s.Command = x.expand(e.Command)
+	if s.Command == "" && x.missing == nil {
 		x.err = cmp.Or(x.err, errors.New("its command is empty"))
 	}
 	s.Dir = x.expandPath(e.Dir)
@@ -130,11 +131,13 @@ func (x *expansion) expand(t template) string {
 	for _, p := range t {
 		text := p.text
 		if p.variable != "" {
-			if text = cmp.Or(x.lookup(p.variable), p.text); text == "" && !p.hasDefault {
+			text = cmp.Or(x.lookup(p.variable), p.text)
+			if text == "" && !p.hasDefault {
 				x.missing = append(x.missing, p.variable)
 			}
 		}
-		if x.size += len(text); x.size > maxServerSize {
+		x.size += len(text)
+		if x.size > maxServerSize {
 			x.err = cmp.Or(x.err, errTooLarge)
 			return ""
 		}

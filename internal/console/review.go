@@ -42,15 +42,19 @@ func showReview(q *request) error {
 	// Each is shown whole, so large ones make a page end early.
 	seen, room := 0, maxReviewed
 	fits := func(size int) bool {
-		if seen++; seen <= skip || room <= 0 {
+		seen++
+		if seen <= skip || room <= 0 {
 			return false
-		} else if room -= size; room <= 0 && seen < len(calls)+len(reviews) {
+		}
+		room -= size
+		if room <= 0 && seen < len(calls)+len(reviews) {
 			p.Pager.Next = q.With("skip", strconv.Itoa(seen))
 		}
 		return true
 	}
 	for _, call := range calls {
-		if p.Version += call.ID; fits(len(call.Arguments)) {
+		p.Version += call.ID
+		if fits(len(call.Arguments)) {
 			p.Calls = append(p.Calls, call)
 		}
 	}
@@ -59,7 +63,8 @@ func showReview(q *request) error {
 		for _, c := range r.Changes {
 			size += len(c.Diff)
 		}
-		if p.Version += r.Digest; fits(size) {
+		p.Version += r.Digest
+		if fits(size) {
 			p.Reviews = append(p.Reviews, r)
 		}
 	}

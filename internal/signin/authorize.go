@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/oauth"
 )
 
 // maxQuery leaves an authorization request small enough for a cookie.
@@ -78,7 +78,8 @@ func (v *visit) readAuthorization(rawQuery string) (*authorization, error) {
 
 // answer returns the URL that takes a response to the client.
 func (v *visit) answer(a *authorization, response url.Values) string {
-	if response.Set("iss", v.Base); a.state != "" {
+	response.Set("iss", v.Base)
+	if a.state != "" {
 		response.Set("state", a.state)
 	}
 	back := *a.redirect
@@ -91,7 +92,7 @@ func (a *authorization) returnsToApp() bool {
 }
 
 // staysLocal reports whether the code goes to a program on the person's own machine.
-func (a *authorization) staysLocal() bool { return a.returnsToApp() || config.IsLoopback(a.redirect) }
+func (a *authorization) staysLocal() bool { return a.returnsToApp() || oauth.IsLoopback(a.redirect) }
 
 func (a *authorization) destination() string {
 	if a.returnsToApp() {

@@ -62,7 +62,8 @@ func (s *Service) register(w http.ResponseWriter, r *http.Request) error {
 		return bad("invalid_client_metadata", "the body must be a JSON object of client metadata, of at most %d KiB", maxRequest>>10)
 	}
 	c, err := s.accept(&m)
-	switch m.AuthMethod = cmp.Or(m.AuthMethod, "client_secret_basic"); {
+	m.AuthMethod = cmp.Or(m.AuthMethod, "client_secret_basic")
+	switch {
 	case err != nil:
 		return err
 	case !slices.Contains(authMethods, m.AuthMethod):
@@ -78,7 +79,10 @@ func (s *Service) register(w http.ResponseWriter, r *http.Request) error {
 		Issued        int64  `json:"client_id_issued_at"`
 		Secret        string `json:"client_secret,omitempty"`
 		SecretExpires *int   `json:"client_secret_expires_at,omitempty"`
-	}{clientMetadata: clientMetadata{strings.ToLower(rand.Text()), c.Name, c.Redirects, m.AuthMethod, grantTypes, []string{"code"}}, Issued: now().Unix()}
+	}{Issued: now().Unix(), clientMetadata: clientMetadata{
+		ID: strings.ToLower(rand.Text()), Name: c.Name, Redirects: c.Redirects,
+		AuthMethod: m.AuthMethod, GrantTypes: grantTypes, ResponseTypes: []string{"code"},
+	}}
 	if m.AuthMethod != "none" {
 		answer.Secret, answer.SecretExpires = rand.Text(), new(0)
 		c.Secret = hashed(answer.Secret)

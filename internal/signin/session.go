@@ -21,7 +21,7 @@ type session struct {
 	Person  string `json:"p,omitempty"`
 	Subject string `json:"s,omitempty"` // the provider's ID of the person
 	Key     []byte `json:"k,omitempty"` // the hash of the last that was typed
-	// Admin is that of an administrator's. It outlasts a sign-in as a client or a person,
+	// Admin is the hash of an administrator's key. It outlasts a sign-in as a client or a person,
 	// so that connecting an account signs nobody out of the console.
 	Admin []byte `json:"a,omitempty"`
 }
@@ -45,7 +45,8 @@ func (v *visit) resume() error {
 			return err
 		}
 	}
-	if v.session = s; over {
+	v.session = s
+	if over {
 		v.begin(session{})
 	}
 	return nil
@@ -53,7 +54,8 @@ func (v *visit) resume() error {
 
 // begin starts a session. It is a new browser from then on, in case someone else set the old cookie.
 func (v *visit) begin(s session) {
-	if s.Browser = rand.Text(); s.Key != nil || s.Person != "" {
+	s.Browser = rand.Text()
+	if s.Key != nil || s.Person != "" {
 		s.ID = cmp.Or(v.session.ID, s.Browser)
 	}
 	v.session = s

@@ -82,7 +82,8 @@ func (s *settings) close(kept *workloads) {
 	if s.workloads != kept {
 		s.workloads.end()
 	}
-	if s.client.CloseIdleConnections(); s.provider != nil {
+	s.client.CloseIdleConnections()
+	if s.provider != nil {
 		s.provider.guarded.CloseIdleConnections()
 	}
 }
@@ -111,8 +112,8 @@ func (s *Service) RegisterAccounts(mux *http.ServeMux) {
 	mux.Handle("GET /connect/{ws}/{server}", s.page((*visit).showAccount))
 	mux.Handle("POST /connect/{ws}/{server}", s.page((*visit).changeAccount))
 	mux.Handle("GET /oauth/callback", s.page((*visit).backFromUpstream))
-	mux.Handle("GET /oauth/accounts/{server}", http.HandlerFunc(s.accountOfKey))
-	mux.Handle("DELETE /oauth/accounts/{server}", http.HandlerFunc(s.accountOfKey))
+	mux.HandleFunc("GET /oauth/accounts/{server}", s.accountOfKey)
+	mux.HandleFunc("DELETE /oauth/accounts/{server}", s.accountOfKey)
 }
 
 func (s *Service) registry() *workspace.Registry { return s.Admin.Registry }
