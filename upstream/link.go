@@ -50,9 +50,9 @@ func (c *Conn) newLink(kind Transport, open func(*link) (transport, error)) (*li
 		l.end(err)
 		return nil, err
 	}
-	// The attempt that is running keeps the wait group above zero.
-	c.background.Go(func() {
-		<-l.ctx.Done()
+	c.background.Add(1) // the attempt that is running keeps it above zero
+	context.AfterFunc(l.ctx, func() {
+		defer c.background.Done()
 		cause := context.Cause(l.ctx)
 		if kind != HTTP { // there, each request has a connection of its own
 			l.failCalls(cause)
@@ -70,6 +70,17 @@ func (l *link) live() bool { return l != nil && l.ctx.Err() == nil }
 // reader returns a reader of the server's messages, within the connection's limits.
 func (l *link) reader(r io.Reader) *wire.Reader {
 	in := wire.NewReader(r, l.conn.opts.MaxMessageSize)
+	in.Charge(l.conn.opts.Memory)
+	return in
+}
+
+// responseReader is reader, for the HTTP response to a call or to none. The
+// latter, like that to a call without a limit, only waits for notifications.
+func (l *link) responseReader(r io.Reader, via *call) *wire.Reader {
+	if via != nil && !via.req.unlimited {
+		return l.reader(r)
+	}
+	in := wire.NewIdleReader(r, l.conn.opts.MaxMessageSize)
 	in.Charge(l.conn.opts.Memory)
 	return in
 }

@@ -63,7 +63,7 @@ func (s *streamable) send(ctx context.Context, m *wire.Message, c *call) error {
 // read takes in the response to a request. Servers mislabel JSON as events and
 // events as JSON, so the first byte decides.
 func (s *streamable) read(resp *http.Response, c *call) error {
-	in := s.link.reader(resp.Body)
+	in := s.link.responseReader(resp.Body, c)
 	isJSON, err := in.StartsWithJSON()
 	if err == nil && !isJSON && mayBeEvents(resp) {
 		c.stream(func() { s.follow(resp.Body, in, c) })
@@ -162,7 +162,7 @@ func (s *streamable) get(ctx context.Context, via *call, at *position, onOpen fu
 	if onOpen != nil {
 		onOpen()
 	}
-	return true, s.link.pump(resp.Body, s.link.reader(resp.Body), via, at)
+	return true, s.link.pump(resp.Body, s.link.responseReader(resp.Body, via), via, at)
 }
 
 // close ends a legacy session.

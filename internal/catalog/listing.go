@@ -74,7 +74,7 @@ type Listing struct {
 		digest          uint64
 	}
 	namespace Namespace
-	rendered  sync.Map                // a rendering, to its bytes
+	rendered  sync.Map                // a rendering, to its splices
 	index     atomic.Pointer[[]sieve] // to search in
 }
 

@@ -1,6 +1,10 @@
 package catalog
 
-import "github.com/mcpgateway/mcp-gateway/internal/wire"
+import (
+	"bytes"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
+)
 
 // A View is a way of presenting a list.
 type View struct {
@@ -15,13 +19,34 @@ type rendering struct {
 	view View
 }
 
-// render returns the definitions of a kind, with a comma after each.
-func (l *Listing) render(kind wire.Kind, view View) []byte {
-	if done, ok := l.rendered.Load(rendering{kind, view}); ok {
-		return done.([]byte)
+// A splice turns a definition into what a view shows, by replacing its bytes
+// from start to end. That is mostly just a prefix for its name, so it is kept
+// instead of a second copy.
+type splice struct {
+	start, end int
+	with       []byte
+}
+
+func spliceBetween(from, to []byte) splice {
+	s := splice{end: len(from)}
+	for s.start < min(len(from), len(to)) && from[s.start] == to[s.start] {
+		s.start++
 	}
-	var out []byte
-	for _, item := range l.kinds[kind].items {
+	to = to[s.start:]
+	for s.end > s.start && len(to) > 0 && from[s.end-1] == to[len(to)-1] {
+		s.end, to = s.end-1, to[:len(to)-1]
+	}
+	s.with = bytes.Clone(to)
+	return s
+}
+
+// splices returns one for each listed item of a kind.
+func (l *Listing) splices(kind wire.Kind, view View) []splice {
+	if done, ok := l.rendered.Load(rendering{kind, view}); ok {
+		return done.([]splice)
+	}
+	all := make([]splice, l.Count(kind))
+	for i, item := range l.Items(kind) {
 		o := wire.Members(item.definition)
 		if view.Namespaced {
 			o = l.namespace.WrapResult(o).With(wire.Kinds[kind].Key, wire.String(item.Exposed))
@@ -29,28 +54,34 @@ func (l *Listing) render(kind wire.Kind, view View) []byte {
 		if view.ObjectOutputs && o.Object("outputSchema").Text("type") != "object" {
 			o = o.Without("outputSchema")
 		}
-		out = append(append(out, o.JSON()...), ',')
+		all[i] = spliceBetween(item.definition, o.JSON())
 	}
-	l.rendered.Store(rendering{kind, view}, out)
-	return out
+	l.rendered.Store(rendering{kind, view}, all)
+	return all
 }
 
 // Join returns the JSON array of the listings' items of a kind, after first if
 // that is not nil.
 func Join(kind wire.Kind, view View, first wire.Value, listings ...*Listing) wire.Value {
-	size := len(first) + 2
+	size := len(first) + len("[,]")
 	for _, l := range listings {
-		size += len(l.render(kind, view))
+		items := l.Items(kind)
+		for i, s := range l.splices(kind, view) {
+			size += len(items[i].definition) - (s.end - s.start) + len(s.with) + len(",")
+		}
 	}
-	out := append(make(wire.Value, 0, size+1), '[')
+	out := append(make(wire.Value, 0, size), '[')
 	if first != nil {
 		out = append(append(out, first...), ',')
 	}
 	for _, l := range listings {
-		out = append(out, l.render(kind, view)...)
+		items := l.Items(kind)
+		for i, s := range l.splices(kind, view) {
+			out = append(out, items[i].definition[:s.start]...)
+			out = append(out, s.with...)
+			out = append(out, items[i].definition[s.end:]...)
+			out = append(out, ',')
+		}
 	}
-	if len(out) > 1 {
-		out = out[:len(out)-1]
-	}
-	return append(out, ']')
+	return append(bytes.TrimSuffix(out, []byte(",")), ']')
 }

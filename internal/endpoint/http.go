@@ -200,8 +200,14 @@ func (v *visit) post() {
 	case x.isModern() || version == wire.Modern && x.Method != "initialize":
 		v.modern(x)
 	case x.Method == "initialize":
-		v.initialize(&m, x)
+		v.initializeAside(x)
 	default:
 		v.withSession(&m, func(s *session) { v.legacy(s, x) })
 	}
+}
+
+// initializeAside spares the connection, which often goes on to carry the session's stream.
+func (v *visit) initializeAside(x *exchange) {
+	copied := *v // so that other visits need not be on the heap
+	aside(func() { copied.initialize(&wire.Message{ID: x.id, Method: x.Method}, x) })
 }

@@ -70,8 +70,12 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 		}))
 	x.buf = nil // subscriptions use its bytes until they notice the end
 
-	acknowledged := wire.Object{}.With("notifications", granted.JSON()).WithMeta(tag)
-	if !x.out.send(&wire.Message{Method: "notifications/subscriptions/acknowledged", Params: acknowledged}) {
+	acknowledged := false
+	aside(func() {
+		params := wire.Object{}.With("notifications", granted.JSON()).WithMeta(tag)
+		acknowledged = x.out.send(&wire.Message{Method: "notifications/subscriptions/acknowledged", Params: params})
+	})
+	if !acknowledged {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "subscriptions/listen needs a client that accepts text/event-stream")
 	}
 	if box.drain(ctx, x.out, nil); parent.Err() == nil {
@@ -90,6 +94,9 @@ func distinct(array wire.Value) []string {
 // in time. A server that is slow, as when it starts, keeps its own. After a
 // failure, promised reports whether it is too late to tell the client.
 func grant(wanted []string, start func(name string, promised func() bool) error) wire.Value {
+	if len(wanted) == 0 {
+		return nil
+	}
 	var mu sync.Mutex
 	refused := map[string]bool{}
 	late, allAnswered := context.WithTimeout(context.Background(), grantWait)

@@ -107,40 +107,47 @@ func (o *outbox) hasReader() bool {
 // drain sends messages as they come, until ctx ends or the sink fails. It calls
 // opened, unless nil, once it counts as a reader.
 func (o *outbox) drain(ctx context.Context, out sink, opened func()) {
+	o.countReader(+1)
+	defer o.countReader(-1)
+	if opened != nil {
+		aside(opened)
+	}
+	for o.sendAll(ctx, out) {
+		select {
+		case <-o.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (o *outbox) countReader(change int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.wake == nil {
 		o.wake = make(chan struct{}, 1)
 	}
-	o.readers++
-	defer func() { o.readers-- }()
-	if opened != nil {
-		o.mu.Unlock()
-		opened()
-		o.mu.Lock()
-	}
-	for ctx.Err() == nil {
-		if len(o.queue) == 0 {
-			o.mu.Unlock()
-			select {
-			case <-o.wake:
-			case <-ctx.Done():
-			}
-			o.mu.Lock()
-			continue
-		}
+	o.readers += change
+	o.signal() // another stream may be waiting for the signal that this one took
+}
+
+// sendAll empties the queue, and reports false if ctx ends or the sink fails first.
+func (o *outbox) sendAll(ctx context.Context, out sink) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queue) > 0 && ctx.Err() == nil {
 		q := o.pop()
 		o.sending += q.size()
 		o.mu.Unlock()
 		sent := out.send(q.message())
 		o.mu.Lock()
-		if o.sending -= q.size(); !sent {
+		o.sending -= q.size()
+		if !sent {
 			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+q.size()
-			break
+			return false
 		}
 		_ = o.pay(0)
 	}
-	o.signal() // another stream may be waiting for the signal that this one took
+	return ctx.Err() == nil
 }
 
 // flush sends what is waiting now, on a stream that is about to end.

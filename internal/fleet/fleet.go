@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mcpgateway/mcp-gateway/internal/account"
 	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
@@ -36,7 +38,8 @@ type Fleet struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	refreshes account.Refreshes
+	refreshes   account.Refreshes
+	remembering *semaphore.Weighted
 
 	catalog  catalog.Catalog
 	servers  atomic.Pointer[map[string]*Server]
@@ -57,6 +60,7 @@ type Fleet struct {
 func New(workspace string, s *store.Store, pins *review.Pins, log *slog.Logger) *Fleet {
 	f := &Fleet{workspace: workspace, store: s, pins: pins, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
+	f.remembering = semaphore.NewWeighted(maxRemembering)
 	f.setServers(map[string]*Server{})
 	f.personal.all = map[LoginKey]*Server{}
 	f.personal.logins.Store(newLogins(nil))

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -106,35 +107,50 @@ func (s *Server) recall() {
 	}
 }
 
+// maxRemembering bounds the offers that are being screened and stored at once.
+// They all wait for the store's one writer, each with several copies of its lists.
+const maxRemembering = 8
+
 // remember publishes and stores an offer, unless it is the same as before and
 // none of it waits for review. Only the monitor calls it.
 func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 	if protocol.Guessed {
 		protocol = upstream.Protocol{}
 	}
-	encoded, err := json.Marshal(memory{protocol, offer}, wire.AsSent)
-	digest := sha256.Sum256(encoded)
-	same := err == nil && digest == s.saved
+	m, digest := memory{protocol, offer}, sha256.New()
+	same := json.MarshalWrite(digest, m, wire.AsSent) == nil && bytes.Equal(digest.Sum(nil), s.saved[:])
 	if same && s.waiting.Load() == 0 {
 		return
 	}
-	s.building.Lock()
-	l, screened := s.build(offer, "")
-	if s.current.Err() == nil {
-		s.fleet.publish(s, l)
-	}
-	if s.building.Unlock(); !screened {
-		s.saved = [sha256.Size]byte{}
-	}
-	if same || !screened {
+	if s.fleet.remembering.Acquire(s.current, 1) != nil {
 		return
 	}
+	defer s.fleet.remembering.Release(1)
+	if !s.screenAndPublish(offer) {
+		s.saved = [sha256.Size]byte{} // so that the next check tries again
+		return
+	}
+	if same {
+		return
+	}
+	encoded, err := json.Marshal(m, wire.AsSent)
 	if err == nil {
 		err = s.saveMemory(encoded)
 	}
 	if err == nil {
-		s.saved = digest
+		s.saved = sha256.Sum256(encoded)
 	} else if s.current.Err() == nil {
 		s.fleet.log.Error("cannot store the server's lists", "server", s.Name, "error", err)
 	}
+}
+
+// screenAndPublish reports false if the pins could not be used.
+func (s *Server) screenAndPublish(offer catalog.Offer) bool {
+	s.building.Lock()
+	defer s.building.Unlock()
+	l, screened := s.build(offer, "")
+	if s.current.Err() == nil {
+		s.fleet.publish(s, l)
+	}
+	return screened
 }

@@ -22,12 +22,25 @@ type Reader struct {
 	events  eventState
 }
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
+// How much a Reader reads at a time.
+const readSize, idleReadSize = 32 << 10, 1 << 10
+
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, readSize) }}
 
 // NewReader returns a Reader whose lines and events hold at most limit bytes.
 func NewReader(r io.Reader, limit int) *Reader {
 	in := readers.Get().(*bufio.Reader)
 	in.Reset(r)
+	return newReader(in, limit)
+}
+
+// NewIdleReader is NewReader for a stream that stays open and seldom speaks. It
+// holds little memory, and is slower on a large message.
+func NewIdleReader(r io.Reader, limit int) *Reader {
+	return newReader(bufio.NewReaderSize(r, idleReadSize), limit)
+}
+
+func newReader(in *bufio.Reader, limit int) *Reader {
 	return &Reader{in: in, limit: min(limit, math.MaxInt/2)} // so that adding to it is safe
 }
 
@@ -38,8 +51,10 @@ func (r *Reader) Charge(a *budget.Account) { r.tab = a.Open() }
 // Release gives the Reader's memory back. It may not be used afterwards.
 func (r *Reader) Release() {
 	r.tab.Close()
-	r.in.Reset(nil)
-	readers.Put(r.in)
+	if r.in.Size() == readSize {
+		r.in.Reset(nil)
+		readers.Put(r.in)
+	}
 }
 
 // Line returns the next line without its line feed. It skips a line over the
