@@ -28,7 +28,7 @@ func NewPipe(file *os.File) *Pipe { return &Pipe{file: file} }
 
 func (p *Pipe) Read(b []byte) (int, error) {
 	n, err := p.file.Read(b)
-	if n >= readerSize {
+	if n >= readSize {
 		p.decided.Do(p.widen)
 	}
 	return n, err
