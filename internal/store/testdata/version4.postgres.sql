@@ -113,6 +113,16 @@ ALTER TABLE public.letters ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MAXVALUE
     CACHE 1
 );
+CREATE UNLOGGED TABLE public.minutes (
+    replica text NOT NULL,
+    workspace text NOT NULL,
+    server text NOT NULL,
+    minute bigint NOT NULL,
+    calls bigint NOT NULL,
+    sent bigint NOT NULL,
+    errors bigint NOT NULL,
+    took bigint NOT NULL
+);
 CREATE TABLE public.pins (
     workspace text NOT NULL COLLATE pg_catalog."C",
     server text NOT NULL COLLATE pg_catalog."C",
@@ -285,6 +295,8 @@ ALTER TABLE ONLY public.gateway_versions
     ADD CONSTRAINT gateway_versions_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.homes
     ADD CONSTRAINT homes_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.minutes
+    ADD CONSTRAINT minutes_pkey PRIMARY KEY (workspace, server, minute, replica);
 ALTER TABLE ONLY public.pins
     ADD CONSTRAINT pins_pkey PRIMARY KEY (workspace, server, address);
 ALTER TABLE ONLY public.rates
