@@ -40,11 +40,12 @@ func (p Place) Rotate(ctx context.Context, next *vault.Vault, audit AuditReseale
 	defer s.Close()
 	old := s.Vault
 	done.KeySource = old.Source
-	if next == nil && !old.InFile() {
+	switch {
+	case next == nil && !old.InFile():
 		return done, ErrNoNextKey
-	} else if next == nil {
+	case next == nil:
 		next = vault.Random()
-	} else if opens(next, old.Seal(nil, checkBinding)) {
+	case opens(next, old.Seal(nil, checkBinding)):
 		return done, errors.New("the new secret key is the one that the store has")
 	}
 	reseal := func(sealed string, binding []byte) string {

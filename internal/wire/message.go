@@ -248,9 +248,6 @@ func (m *Message) Encode(prefix, suffix string) *Buffer {
 	return buf
 }
 
-// Body returns m as the whole of an HTTP body, which may have several lines.
-func (m *Message) Body() *Buffer { return m.encode("", "") }
-
 func (m *Message) encode(prefix, suffix string) *Buffer {
 	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.Size() + m.Result.Size() + m.Meta.Size() + 64)
 	b := append(append(buf.B, prefix...), `{"jsonrpc":"2.0"`...)

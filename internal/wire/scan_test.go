@@ -151,7 +151,7 @@ func TestDeepAndWideValuesAreJudgedAsTheLibraryDoes(t *testing.T) {
 	verdicts := map[bool]int{}
 	for range 1500 {
 		data := []byte(tree(random.IntN(200)))
-		if at := random.IntN(len(data)); strings.Contains("[]{}", string(data[at])) {
+		if at := random.IntN(len(data)); strings.IndexByte("[]{}", data[at]) >= 0 {
 			data[at] ^= '[' ^ '{'
 		}
 		s := scanner{data: data, unique: true}
