@@ -13,6 +13,7 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/gatewaytest"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 )
 
 func TestWhatTheFileDeclaresIsReadOnly(t *testing.T) {
@@ -110,15 +111,15 @@ func TestStdioAndServeFollowOneStore(t *testing.T) {
 	})
 }
 
-func TestRetentionDeletesOnlyWhereItIsSetAndThenAtOnce(t *testing.T) {
-	t.Parallel()
-	g := start(t, "workspaces: {team: {}}")
-	s, err := g.Place().Open(t.Context())
+// addOldRecords gives each workspace one record of years ago, and one of 29 days.
+func addOldRecords(t *testing.T, at store.Place, workspaces ...string) {
+	t.Helper()
+	s, err := at.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	log := audit.Open(s, slog.New(slog.DiscardHandler))
-	for _, workspace := range []string{"default", "team"} {
+	for _, workspace := range workspaces {
 		for _, days := range []int{-4000, -29} {
 			if err := log.Add(&audit.Record{Workspace: workspace, Action: "old", Outcome: audit.OK, Time: time.Now().AddDate(0, 0, days)}); err != nil {
 				t.Fatal(err)
@@ -127,11 +128,37 @@ func TestRetentionDeletesOnlyWhereItIsSetAndThenAtOnce(t *testing.T) {
 	}
 	log.Close()
 	s.Close()
+}
+
+func TestRetentionDeletesOnlyWhereItIsSetAndThenAtOnce(t *testing.T) {
+	t.Parallel()
+	g := start(t, "workspaces: {team: {}}")
+	addOldRecords(t, g.Place(), "default", "team")
 	g.Restart()
 	g.want(200, "PATCH "+team+"/settings", `{"audit":{"retention":"30d"}}`)
 	mcptest.Eventually(t, "the deletion is recorded", func() bool { return len(g.Records("-w", "team", "--action", "audit.prune")) == 1 })
 	if set, unset := g.Records("-w", "team", "--action", "old"), g.Records("--action", "old"); len(set) != 1 || len(unset) != 2 {
 		t.Errorf("with a retention there are %s, and without one %s", set, unset)
+	}
+}
+
+func TestADeletedWorkspacesRecordsFollowTheFilesRetention(t *testing.T) {
+	t.Parallel()
+	g := start(t, "mcpServers: {}")
+	g.want(201, "POST /workspaces", `{"name":"team"}`)
+	g.want(204, "DELETE "+team, "")
+	addOldRecords(t, g.Place(), "team")
+
+	// A stored retention is one workspace's, even if that is the default one.
+	addOldRecords(t, g.Place(), "default")
+	g.want(200, "PATCH "+first+"/settings", `{"audit":{"retention":"1d"}}`)
+	mcptest.Eventually(t, "the default workspace is pruned", func() bool { return len(g.Records("--action", "old")) == 0 })
+
+	g.WriteConfig("audit: {retention: 30d}")
+	mcptest.Eventually(t, "the deletion is recorded", func() bool { return len(g.Records("--gateway", "--action", "audit.prune")) == 1 })
+	g.Records("--gateway", "--action", "audit.prune")[0].Want(t, "target", `"team"`)
+	if left := g.Records("-w", "team"); len(left) != 1 || left[0].Text("action") != "old" {
+		t.Errorf("the workspace has the records %s, want only that of 29 days ago", left)
 	}
 }
 

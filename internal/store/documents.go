@@ -27,6 +27,11 @@ func (s *Store) DocumentsAfter(ctx context.Context, version int64) ([]Document, 
 	}, `SELECT workspace, kind, name, version, body FROM documents WHERE version > $1 ORDER BY version`, version)
 }
 
+// WorkspacesWithout returns those whose document of a kind has been deleted.
+func (s *Store) WorkspacesWithout(ctx context.Context, kind string) ([]string, error) {
+	return all(ctx, s.readers, scanColumn[string], `SELECT workspace FROM documents WHERE kind = $1 AND body IS NULL`, kind)
+}
+
 // Version returns that of the latest document.
 func (t *Tx) Version() (int64, error) {
 	return one[int64](t.ctx, t.tx, `SELECT coalesce(max(version), 0) FROM documents`)
