@@ -155,7 +155,8 @@ func TestInputThatMakesNoSenseIsRefusedByField(t *testing.T) {
 	for request, cases := range map[string][][2]string{
 		"POST /keys": {
 			{`{"name":" "}`, "name"}, {`{"name":"a\u001b[2J"}`, "name"}, {`{"name":"` + strings.Repeat("a", 129) + `"}`, "name"},
-			{`{"name":"stdio"}`, "own callers"}, {`{"name":"a","member":"nobody"}`, "member"}, {`{"name":"a","toolset":"none"}`, "toolset"},
+			{`{"name":"stdio"}`, "own callers"}, {`{"name":"config file"}`, "own callers"},
+			{`{"name":"a","member":"nobody"}`, "member"}, {`{"name":"a","toolset":"none"}`, "toolset"},
 			{`{"name":"a","member":"private","role":"admin"}`, "role"}, {`{"name":"a","role":"admin","groups":["g"]}`, "role"},
 			{`{"name":"a","expires_at":"2001-01-01T00:00:00Z"}`, "expires_at"}, {`{"name":"a","expires_at":"0001-01-01T00:00:00Z"}`, "expires_at"},
 			{`{"name":"a","expires_in":"0s"}`, "expires_in"}, {`{"name":"a","expires_in":"1d","expires_at":"2999-01-01T00:00:00Z"}`, "expires_in"},

@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// builtinNames are those that [Builtin] is given.
-var builtinNames = []string{"stdio", "no-auth", "local", "environment", "first run"}
+// FileCaller stands in the records for whoever edited the config file.
+const FileCaller = "config file"
+
+// builtinNames are those that [Builtin] is given, and FileCaller.
+var builtinNames = []string{"stdio", "no-auth", "local", "environment", "first run", FileCaller}
 
 // CheckHolder checks the name of a new member or key. Rules and records know callers
 // by name, so it cannot be that of a built-in one.

@@ -11,11 +11,9 @@ import (
 
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
+	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
-
-// fileCaller stands in the records for whoever edited the config file.
-const fileCaller = "config file"
 
 // Declare puts a config file in force, and records in each workspace what is
 // different. A workspace that the file stops naming stays, with what is stored of it.
@@ -26,7 +24,7 @@ func (r *Registry) Declare(ctx context.Context, cfg *config.Config) error {
 		if r.Get(name) != nil || !r.serves(name) {
 			continue
 		}
-		record := audit.Record{Action: "workspace.create", Caller: fileCaller, Target: name}
+		record := audit.Record{Action: "workspace.create", Caller: identity.FileCaller, Target: name}
 		if err := r.change(ctx, record, func(e *Edit) error { return e.CreateWorkspace(name) }); err != nil && !errors.Is(err, ErrExists) {
 			return fmt.Errorf("create the workspace %s: %w", name, err)
 		}
@@ -43,7 +41,7 @@ func (r *Registry) Declare(ctx context.Context, cfg *config.Config) error {
 		if changes := differences(before, w.Definition()); changes != nil && r.serves(w.Name) {
 			// A failure is logged. It must not keep a stricter file from being applied.
 			_ = r.Audit.Add(&audit.Record{
-				Workspace: w.Name, Action: "config.apply", Caller: fileCaller, Decision: allowed, Outcome: audit.OK,
+				Workspace: w.Name, Action: "config.apply", Caller: identity.FileCaller, Decision: allowed, Outcome: audit.OK,
 				Detail: occasion + strings.Join(changes, ", ") + ".",
 			})
 		}
