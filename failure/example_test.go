@@ -82,3 +82,10 @@ func ExampleSpans() {
 	fmt.Println(failure.Spans("GET /?q=open+sesame", failure.Spellings("open sesame")))
 	// Output: [[8 19]]
 }
+
+func ExampleFailure() {
+	// Code that knows more than an error's type can tell makes a Failure of its own.
+	err := fmt.Errorf("call: %w", &failure.Failure{Reason: failure.RateLimited, Detail: "its quota\nis used up", Remedy: "Try again tomorrow."})
+	fmt.Println(failure.Classify(err).Describe("search"))
+	// Output: Server "search" is limiting requests (its quota is used up). Try again tomorrow.
+}

@@ -53,3 +53,13 @@ func ExampleCollisionError() {
 	}
 	// Output: withheld long_tool_0002e37bb3be8a51
 }
+
+func ExampleScheme_Name() {
+	// Without a prefix, a name starts with its server.
+	scheme, err := toolname.NewScheme("", 64)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(scheme.Name("github", "get_issue"))
+	// Output: github_get_issue
+}
