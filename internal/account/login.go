@@ -97,12 +97,7 @@ func Take(ctx context.Context, st *store.Store, state, browser string) (*Pending
 		return nil, ErrUnknownState
 	}
 	if err == nil {
-		err = st.Write(ctx, func(tx *store.Tx) error {
-			if _, err := at.Get(tx); err != nil {
-				return err
-			}
-			return at.Delete(tx)
-		})
+		err = at.Spend(ctx, st)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, ErrUnknownState

@@ -97,12 +97,7 @@ func (b *Browser) UseLink(token string) error {
 	ctx, at := b.v.r.Context(), linkOf(token)
 	link, err := at.Read(ctx, b.v.store()) // so that a stranger takes no lock
 	if err == nil {
-		err = b.v.store().Write(ctx, func(tx *store.Tx) error {
-			if _, err := at.Get(tx); err != nil {
-				return err
-			}
-			return at.Delete(tx)
-		})
+		err = at.Spend(ctx, b.v.store())
 	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && now().After(link.Expires) {
 		err = bad("", "that link has been used, or has expired").as(http.StatusUnauthorized)

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Minute is one server's calls that ended in one, counted from the epoch.
+// A Minute counts one server's calls that ended in one minute. Minutes are numbered from 1970.
 type Minute struct {
 	Workspace, Server   string
 	Minute              int64
@@ -15,7 +15,7 @@ type Minute struct {
 	Took                time.Duration
 }
 
-// ShareMinutes replaces this replica's counts, and deletes all from before a minute. The store must be Shared.
+// ShareMinutes replaces this replica's counts, and deletes everyone's from before the minute keep. The store must be Shared.
 func (s *Store) ShareMinutes(ctx context.Context, minutes []Minute, keep int64) error {
 	encoded, err := json.Marshal(minutes)
 	if err == nil {

@@ -39,11 +39,10 @@ func (s *Store) Attend(ctx context.Context) (p *Presence, err error) {
 		return nil, errors.Join(err, p.out.Close(ctx))
 	}
 	// A life that PostgreSQL has not yet seen end must not be taken for this one.
-	// The keepalives end it within ten seconds of the machine's vanishing, and the timeout of the process's freezing.
+	// Every connection's keepalives end it if the machine vanishes, and this timeout does if the process freezes.
 	// Only a plain index scan learns which letters are gone. Any other reads them all again until the next vacuum.
 	_, err = p.in.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM (`+presentReplicas+`) AS present WHERE name = '`+s.Name+`';
-		SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 10000;
-		SELECT set_config(name, '15s', false) FROM pg_settings WHERE name = 'idle_session_timeout';
+		SET idle_session_timeout = '15s';
 		SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
 		LISTEN "`+s.Name+`"; SET application_name = '`+application+s.Name+` present'`)
 	if err == nil {
@@ -95,7 +94,8 @@ func (p *Presence) Await(ctx context.Context, most time.Duration) error {
 		}
 		return err
 	}
-	for cancel(); ; { // those that have come already need no turn of their own
+	cancel() // so that it takes only those that have come already, which need no turn of their own
+	for {
 		if n, _ := p.in.WaitForNotification(limited); n == nil {
 			return nil
 		}

@@ -68,6 +68,16 @@ func (at Secret[T]) Put(t *Tx, value T, expires time.Time) error {
 		t.store.Vault.Seal(body, at.binding()))
 }
 
+// Spend deletes the value, or returns ErrNotFound. Of several who try at once, one succeeds.
+func (at Secret[T]) Spend(ctx context.Context, s *Store) error {
+	return s.Write(ctx, func(t *Tx) error {
+		if _, err := at.Get(t); err != nil {
+			return err
+		}
+		return at.Delete(t)
+	})
+}
+
 // Delete removes the value, if there is one.
 func (at Secret[T]) Delete(t *Tx) error {
 	return t.exec(`DELETE FROM secrets WHERE workspace = $1 AND server = $2 AND kind = $3 AND name = $4`, at.Workspace, at.Server, at.Kind, at.name())

@@ -15,12 +15,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpgateway/mcp-gateway/egress"
-
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/mcpgateway/mcp-gateway/egress"
 	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/config"
 )
@@ -32,7 +31,7 @@ type uploader struct {
 	log        *slog.Logger
 	complaints rate.Sometimes
 
-	wanted context.Context
+	wanted context.Context // ends when a shutdown has waited long enough
 	giveUp context.CancelFunc
 }
 

@@ -31,7 +31,7 @@ func (t *Total) time(took time.Duration) {
 	t.Took += took
 }
 
-// total needs s.mu. A server has only a few, so a map would be slower.
+// total finds or adds one, and needs s.mu. A server has only a few, so a map would be slower.
 func (s *Series) total(method string, outcome audit.Outcome) *Total {
 	for i := range s.totals {
 		if t := &s.totals[i]; t.Method == method && t.Outcome == outcome {

@@ -16,7 +16,7 @@ import (
 // Minutes is how far back a series goes.
 const Minutes = 30
 
-// A Minute is the calls that ended in one.
+// A Minute counts the calls that ended in one minute.
 type Minute struct {
 	Calls     int     `json:"calls"`
 	Sent      int     `json:"sent" doc:"The calls that got as far as being sent. The latency is theirs."`
@@ -29,8 +29,8 @@ type Series struct {
 	InFlight atomic.Int64
 
 	mu      sync.Mutex
-	buckets *[Minutes]store.Minute // round and round
-	changed int64                  // the first minute that has, or 0
+	buckets *[Minutes]store.Minute // a ring, by the minute's number
+	changed int64                  // the first minute with a call since Changed, or 0
 	totals  []Total
 }
 
@@ -55,7 +55,7 @@ func (s *Series) AddUnsent(method string, outcome audit.Outcome) {
 	}
 }
 
-// chart needs s.mu.
+// chart counts a call in its minute. It needs s.mu.
 func (s *Series) chart(now time.Time, sent int, took time.Duration, failed bool) {
 	minute := now.Unix() / 60
 	if s.buckets == nil {
@@ -72,7 +72,7 @@ func (s *Series) chart(now time.Time, sent int, took time.Duration, failed bool)
 	s.changed = cmp.Or(s.changed, minute)
 }
 
-// from needs s.mu.
+// from returns copies of the buckets from a minute on. It needs s.mu.
 func (s *Series) from(first int64) []store.Minute {
 	if s.buckets == nil {
 		return nil
@@ -80,7 +80,7 @@ func (s *Series) from(first int64) []store.Minute {
 	return slices.DeleteFunc(slices.Clone(s.buckets[:]), func(b store.Minute) bool { return b.Minute < first })
 }
 
-// Changed returns the minutes that have since it was last called.
+// Changed returns the minutes that have changed since it was last called.
 func (s *Series) Changed() (minutes []store.Minute) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
