@@ -79,7 +79,8 @@ var errands = []errand{
 func pick(random *rand.Rand) errand {
 	n := random.IntN(100)
 	for _, e := range errands {
-		if n -= e.percent; n < 0 {
+		n -= e.percent
+		if n < 0 {
 			return e
 		}
 	}
@@ -109,7 +110,8 @@ func (c *client) refused(ctx context.Context, via http.RoundTripper, want int) e
 	if err != nil {
 		return err
 	}
-	if resp.Body.Close(); resp.StatusCode != want {
+	resp.Body.Close()
+	if resp.StatusCode != want {
 		return fmt.Errorf("the status is %s", resp.Status)
 	}
 	return nil

@@ -37,7 +37,8 @@ func main() {
 	} else {
 		err = run(ctx)
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal("soak: ", err)
 	}
 }
@@ -66,9 +67,8 @@ func run(ctx context.Context) error {
 		done <- t.run(running)
 	}()
 	samples, err := watch(running, t)
-	if stop(); errors.Join(err, ctx.Err()) != nil {
-		return errors.Join(err, ctx.Err(), <-done)
-	} else if err := <-done; err != nil {
+	stop()
+	if err := errors.Join(err, ctx.Err(), <-done); err != nil {
 		return err
 	}
 	fmt.Printf("\n%d errands, %d requests, %d keys created and revoked.\n\n", t.errands.Load(), t.requests.Load(), t.keys.Load())

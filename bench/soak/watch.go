@@ -44,7 +44,8 @@ func watch(ctx context.Context, t *traffic) (samples []sample, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if samples = append(samples, parse(string(page))); len(samples)%perRow == 0 {
+		samples = append(samples, parse(string(page)))
+		if len(samples)%perRow == 0 {
 			printRow(time.Since(began).Round(time.Second).String(), medians(samples[len(samples)-perRow:]))
 		}
 	}

@@ -4,7 +4,6 @@ package gatewaytest
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -15,8 +14,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpgateway/mcp-gateway/internal/cli"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
@@ -103,7 +100,8 @@ func Start(t testing.TB, config string, args ...string) *Gateway {
 	g.WriteConfig(config)
 	g.serve("127.0.0.1:0")
 	t.Cleanup(func() {
-		if g.Stop(); t.Failed() {
+		g.Stop()
+		if t.Failed() {
 			t.Logf("the gateway's log:\n%s", &g.Log)
 		}
 	})
@@ -180,43 +178,4 @@ func (g *Gateway) Run(args ...string) string {
 func (g *Gateway) NewKey(flags ...string) string {
 	g.t.Helper()
 	return strings.TrimSpace(g.Run(append([]string{"keys", "create", "test"}, flags...)...))
-}
-
-// A Client says how to connect. The zero value is a modern client of /mcp with the first key.
-type Client struct {
-	Version string // a protocol revision
-	Path    string
-	Key     string
-	Options *mcp.ClientOptions
-}
-
-// Connect returns a session of the SDK's client, which lasts until the test ends.
-func (g *Gateway) Connect(c Client) *mcp.ClientSession {
-	g.t.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: g.URL + cmp.Or(c.Path, "/mcp"), HTTPClient: g.HTTPClient(cmp.Or(c.Key, g.Key))}
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1.0.0"}, c.Options)
-	session, err := client.Connect(g.t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: c.Version})
-	if err != nil {
-		g.t.Fatal(err)
-	}
-	g.t.Cleanup(func() { session.Close() })
-	return session
-}
-
-// HTTPClient returns a client that sends a key.
-func (g *Gateway) HTTPClient(key string) *http.Client {
-	transport := &http.Transport{MaxIdleConnsPerHost: 64}
-	g.t.Cleanup(transport.CloseIdleConnections)
-	return &http.Client{Transport: bearer{key, transport}}
-}
-
-type bearer struct {
-	key  string
-	next http.RoundTripper
-}
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+b.key)
-	return b.next.RoundTrip(r)
 }

@@ -49,11 +49,5 @@ func StartPipe(t testing.TB, config string) *Pipe {
 // Connect returns a session of the SDK's client. Only its Version and Options count.
 func (p *Pipe) Connect(c Client) *mcp.ClientSession {
 	p.t.Helper()
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1.0.0"}, c.Options)
-	session, err := client.Connect(p.t.Context(), &mcp.IOTransport{Reader: p.Out, Writer: p.In}, &mcp.ClientSessionOptions{ProtocolVersion: c.Version})
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	p.t.Cleanup(func() { session.Close() })
-	return session
+	return c.connect(p.t, &mcp.IOTransport{Reader: p.Out, Writer: p.In})
 }

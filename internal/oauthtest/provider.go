@@ -98,7 +98,8 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	switch form("grant_type") {
 	case "authorization_code":
 		s.counts.Exchanges++
-		if g = s.codes[form("code")]; client != "" {
+		g = s.codes[form("code")]
+		if client != "" {
 			delete(s.codes, form("code"))
 		}
 		if g != nil && (g.redirect != form("redirect_uri") || g.challenge != oauth2.S256ChallengeFromVerifier(form("code_verifier"))) {

@@ -67,7 +67,8 @@ func Start(t testing.TB, opts Options) *Server {
 	}
 	resource, provider := http.NewServeMux(), http.NewServeMux()
 	home := s.listen(t, resource)
-	if s.URL, s.Issuer = home+"/mcp", home; opts.SameOrigin {
+	s.URL, s.Issuer = home+"/mcp", home
+	if opts.SameOrigin {
 		provider = resource
 	} else {
 		s.Issuer = s.listen(t, provider)
@@ -91,7 +92,8 @@ type passedKey struct{}
 func (s *Server) listen(t testing.TB, mux *http.ServeMux) string {
 	return mcptest.Listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var h http.HandlerFunc
-		if s.with(func() { h = s.intercept[r.URL.Path] }); h == nil {
+		s.with(func() { h = s.intercept[r.URL.Path] })
+		if h == nil {
 			h = mux.ServeHTTP
 		}
 		h(w, r.WithContext(context.WithValue(r.Context(), passedKey{}, mux)))

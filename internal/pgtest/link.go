@@ -66,7 +66,8 @@ func (l *Link) carry(to, from net.Conn, era int64, latency time.Duration, lose *
 		if l.era.Load() != era {
 			return
 		}
-		if time.Sleep(latency); err != nil || lose.CompareAndSwap(true, false) {
+		time.Sleep(latency)
+		if err != nil || lose.CompareAndSwap(true, false) {
 			to.Close()
 			from.Close()
 			return

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -78,10 +77,10 @@ func binaries() string {
 	if onPath, err := exec.LookPath("initdb"); err == nil {
 		found = append(found, onPath)
 	}
-	for _, path := range slices.Backward(found) {
-		return filepath.Dir(path)
+	if found == nil {
+		return ""
 	}
-	return ""
+	return filepath.Dir(found[len(found)-1])
 }
 
 func (s *instance) command(t testing.TB, name string, args ...string) *exec.Cmd {
@@ -107,7 +106,8 @@ func (s *instance) start(t testing.TB, cmd *exec.Cmd) {
 	must(t, cmd.Start())
 	deadline := time.Now().Add(time.Minute)
 	for err := s.exec("SELECT 1"); err != nil; err = s.exec("SELECT 1") {
-		if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
+		time.Sleep(20 * time.Millisecond)
+		if time.Now().After(deadline) {
 			t.Fatal(err)
 		}
 	}
