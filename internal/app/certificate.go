@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"log/slog"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -23,13 +25,28 @@ type Certificate struct {
 
 // LoadCertificate reads a PEM chain and its key, which may be in one file.
 func LoadCertificate(certFile, keyFile string, log *slog.Logger) (*Certificate, error) {
-	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	pair, err := readPair(certFile, keyFile)
 	if err != nil {
 		return nil, err
 	}
 	c := &Certificate{certFile: certFile, keyFile: keyFile, log: log, rereading: rate.Sometimes{Interval: time.Second}}
 	c.current.Store(&pair)
 	return c, nil
+}
+
+// readPair is tls.LoadX509KeyPair, for files that may begin with a byte-order mark.
+func readPair(certFile, keyFile string) (pair tls.Certificate, err error) {
+	var pems [2][]byte
+	for i, file := range []string{certFile, keyFile} {
+		if pems[i], err = os.ReadFile(file); err != nil {
+			return pair, err
+		}
+		pems[i] = bytes.ReplaceAll(pems[i], []byte("\ufeff"), nil) // two files that were joined can have two
+	}
+	if pair, err = tls.X509KeyPair(pems[0], pems[1]); err != nil {
+		return pair, fmt.Errorf("%w; it needs a certificate and its key, in PEM and with no passphrase", err)
+	}
+	return pair, nil
 }
 
 // Leaf returns the certificate that a client would get now.
@@ -42,7 +59,7 @@ func (c *Certificate) get() *tls.Certificate {
 
 // reread keeps the running pair while the files are no pair, as halfway through a renewal.
 func (c *Certificate) reread() {
-	pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
+	pair, err := readPair(c.certFile, c.keyFile)
 	if err != nil {
 		if c.fault != err.Error() {
 			c.fault = err.Error()

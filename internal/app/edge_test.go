@@ -176,7 +176,7 @@ func TestARenewedCertificateIsServedOnceItIsWhole(t *testing.T) {
 	cert, key := g.issue(expires)
 	g.write("cert.pem", cert)
 	mcptest.Eventually(t, "the old one stays", func() bool { return !renewed() && strings.Contains(g.log.String(), "was not reloaded") })
-	g.write("key.pem", key)
+	g.write("key.pem", append([]byte("\ufeff"), key...)) // as some editors save it
 	mcptest.Eventually(t, "the new one is served", renewed)
 	_, metrics := g.do(true, g.url+"/metrics", "", "Authorization", "Bearer "+g.printed(`Administrator's key.*: (\w+)`))
 	if want := fmt.Sprint("expiry_timestamp_seconds ", float64(expires.Unix())); !strings.Contains(metrics, want) {
