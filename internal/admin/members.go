@@ -56,7 +56,7 @@ func (s *Scope) SetMember(ctx context.Context, name string, m identity.Member) (
 			return err
 		}
 		if _, had := d.Member(name); !had {
-			if err := cmp.Or(invalid.Within("name", identity.CheckHolder(name)), full("members", len(d.Stored.Members), maxMembers)); err != nil {
+			if err := cmp.Or(invalid.Within("name", identity.CheckMemberName(name)), full("members", len(d.Stored.Members), maxMembers)); err != nil {
 				return err
 			}
 			// One that the file or a group used to let in may have left keys, accounts and an identity,

@@ -93,7 +93,7 @@ func (s Source) workspace(r *reader, n *node, entries []*node, cfg *Config) (w W
 	decode(r, n.get("members"), &w.Members)
 	for _, member := range r.members(n.get("members")) {
 		m := w.Members[member.key]
-		r.check(member, cmp.Or(identity.CheckHolder(member.key), m.Check()))
+		r.check(member, cmp.Or(identity.CheckMemberName(member.key), m.Check()))
 		if _, declared := w.Toolsets[m.Toolset]; m.Toolset != "" && !declared {
 			r.fail(member.get("toolset"), "this workspace's \"toolsets\" has none of that name")
 		}

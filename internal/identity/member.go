@@ -59,3 +59,29 @@ func CheckGroups(groups []string) error {
 	}
 	return nil
 }
+
+// MemberName returns the name that a person has here: an e-mail address in lower
+// case, and any other name as it is.
+func MemberName(name string) string {
+	if !strings.Contains(name, "@") {
+		return name
+	}
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII { // the Kelvin sign would become a k
+			return r
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// CheckMemberName checks the name of a new member. Nobody who signs in has an
+// address with capitals, so such a member's role and toolset would never apply.
+func CheckMemberName(name string) error {
+	if err := CheckHolder(name); err != nil {
+		return err
+	}
+	if lower := MemberName(name); lower != name {
+		return fmt.Errorf("an e-mail address must be in lower case; write %q", lower)
+	}
+	return nil
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
@@ -49,16 +48,5 @@ func (p *provider) describe(claims, info wire.Object) (name string, groups []str
 	case claim(all, groupsClaim) == nil && all.At("_claim_names", groupsClaim) != nil:
 		return "", nil, errors.New("you are in more groups than the identity provider will send; it must be set to send only those that the gateway needs")
 	}
-	if strings.Contains(name, "@") {
-		name = strings.Map(lowerASCII, name)
-	}
-	return name, groupsIn(claim(all, groupsClaim)), nil
-}
-
-// lowerASCII leaves other letters alone, since the Kelvin sign would become a k.
-func lowerASCII(r rune) rune {
-	if r <= unicode.MaxASCII {
-		return unicode.ToLower(r)
-	}
-	return r
+	return identity.MemberName(name), groupsIn(claim(all, groupsClaim)), nil
 }

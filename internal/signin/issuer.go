@@ -3,6 +3,8 @@ package signin
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"sync/atomic"
@@ -85,7 +87,9 @@ func (i *issuer) fetch(step string, get func(context.Context) error) {
 }
 
 func (i *issuer) complain(step string, err error, secrets ...string) {
-	if f := failure.Secrets(secrets).Classify(err); f != nil {
+	if other, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok { // a detail leaves out paths, where the two often differ
+		i.log.Warn("an identity provider spells its issuer differently, and the config must match it exactly", "issuer", i.url, "its_spelling", fmt.Sprintf("%.300s", other.Discovered))
+	} else if f := failure.Secrets(secrets).Classify(err); f != nil {
 		i.log.Warn("an identity provider failed", "issuer", i.url, "step", step, "detail", f.Detail, "allow_entry", f.AllowEntry)
 	}
 }

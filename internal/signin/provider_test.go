@@ -260,3 +260,11 @@ func TestAStrangerCannotMakeTheGatewayHammerItsProvider(t *testing.T) {
 	}
 	g.admits(g.tokenOf(i, person("ann", "staff")))
 }
+
+func TestTheLogGivesTheProvidersOwnSpellingOfItsIssuer(t *testing.T) {
+	t.Parallel()
+	i := newIssuer(t)
+	g := start(t, strings.Replace(i.config("", "{group: staff}"), i.url, i.url+"/", 1))
+	g.allow(i, person("ann", "staff")).says(502, "log says why")
+	contains(t, g.Log.String(), "its_spelling="+i.url+"\n")
+}
