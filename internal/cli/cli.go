@@ -61,7 +61,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := cmp.Or(cmd.ValidateFlagGroups(), readEnvironment(cmd))
+			err := cmp.Or(cmd.ValidateFlagGroups(), readEnvironment(cmd), tidyFlags(cmd))
 			if data := cmd.Flags().Lookup("data"); data != nil && data.Value.String() == "" {
 				// As from an unset variable. It would mean the working directory.
 				err = errors.New("--data must name a directory")

@@ -48,17 +48,19 @@ func TestAWrongCommandLineExitsWithTwo(t *testing.T) {
 	t.Parallel()
 	url := mcptest.DeadURL(t)
 	for words, args := range map[string][]string{
-		`unknown command "serv"`:  {"serv"},
-		`unknown command "revok"`: {"keys", "revok", "x"},
-		"mcp-gateway check URL":   {"check"},
-		"connect CLIENT":          {"connect"},
-		"import FILE":             {"import", "a", "b"},
-		"--header number 1":       {"check", url, "--header", "Bearer abc"},
-		"--timeout":               {"check", url, "--timeout", "0"},
-		"--allow":                 {"check", url, "--allow", "a b"},
-		"--data must":             {"status", "--data", ""},
-		"--listen must":           serveArgs(t, "--no-auth", "--listen", ""),
-		"--public-url must":       serveArgs(t, "--public-url", "nowhere"),
+		`unknown command "serv"`:   {"serv"},
+		`unknown command "revok"`:  {"keys", "revok", "x"},
+		"has create, list, revoke": {"keys", "delete", "x"},
+		"as in --flag=false":       serveArgs(t, "--print-keys", "false"),
+		"mcp-gateway check URL":    {"check"},
+		"connect CLIENT":           {"connect"},
+		"import FILE":              {"import", "a", "b"},
+		"--header number 1":        {"check", url, "--header", "Bearer abc"},
+		"--timeout":                {"check", url, "--timeout", "0"},
+		"--allow":                  {"check", url, "--allow", "a b"},
+		"--data must":              {"status", "--data", ""},
+		"--listen must":            serveArgs(t, "--no-auth", "--listen", ""),
+		"--public-url must":        serveArgs(t, "--public-url", "nowhere"),
 	} {
 		expect(t, 2, words, args...)
 	}

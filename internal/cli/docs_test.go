@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -53,6 +54,28 @@ func TestTheDocsClientConfigsLoadAndPointAtTheGateway(t *testing.T) {
 			t.Errorf("%v, in %s", err, example)
 		} else if len(cfg.Servers) != 0 {
 			t.Errorf("another server is in %s", example)
+		}
+	}
+}
+
+func TestNginxTakesTheDocsSettings(t *testing.T) {
+	t.Parallel()
+	nginx, err := exec.LookPath("nginx")
+	if err != nil {
+		t.Skip("nginx is not installed")
+	}
+	for _, example := range inTheDocs(t, "(?s)```nginx\n(.*?)```") {
+		dir := t.TempDir()
+		if strings.HasPrefix(example, "location") {
+			example = "server { listen unix:" + dir + "/s; " + example + "}"
+		}
+		for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
+			example += kind + "_temp_path " + kind + ";"
+		}
+		file := write(t, "nginx.conf", "pid nginx.pid; error_log stderr; events {} http { access_log off; "+example+"}")
+		// -t reads the file, and connects to nothing.
+		if out, err := exec.CommandContext(t.Context(), nginx, "-t", "-e", "stderr", "-p", dir, "-c", file).CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, out)
 		}
 	}
 }

@@ -19,10 +19,13 @@ import (
 )
 
 func noFileArgument(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fmt.Errorf("%s takes no argument; a config file is given as --config FILE", cmd.Name())
+	switch {
+	case len(args) == 0:
+		return nil
+	case args[0] == "true", args[0] == "false":
+		return fmt.Errorf("a flag that is on or off takes its value after an equals sign, as in --flag=%s", args[0])
 	}
-	return nil
+	return fmt.Errorf("%s takes no argument; a config file is given as --config FILE", cmd.Name())
 }
 
 func configFlag(cmd *cobra.Command, path *string) {
@@ -52,6 +55,33 @@ func readEnvironment(cmd *cobra.Command) error {
 		}
 	})
 	return errors.Join(errs...)
+}
+
+// tidyFlags reads flags as people type them: a list may have spaces after its
+// commas, and a path may begin with ~.
+func tidyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			items := list.GetSlice()
+			for i := range items {
+				items[i] = strings.TrimSpace(items[i])
+			}
+			err = errors.Join(err, list.Replace(items))
+		} else if slices.Contains([]string{"config", "data", "tls-cert", "tls-key"}, f.Name) {
+			err = errors.Join(err, f.Value.Set(fromHome(f.Value.String())))
+		}
+	})
+	return err
+}
+
+// fromHome reads a leading ~ as the home directory. No shell does that for a
+// command in a client's config, or after = or @.
+func fromHome(path string) string {
+	home, err := os.UserHomeDir()
+	if err != nil || path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		return path
+	}
+	return home + path[1:]
 }
 
 // mayBeEmpty, as a flag's annotation, says that an empty value is meant.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const headerUsage = "a header to send, as `'Name: value'`, or @FILE or @- with one on each line; repeatable"
@@ -44,7 +46,7 @@ func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 	if name == "-" {
 		return io.NopCloser(cmd.InOrStdin()), nil
 	}
-	return os.Open(name)
+	return os.Open(fromHome(name))
 }
 
 const maxSecretFile = 64 << 10
@@ -61,11 +63,11 @@ func orFromFile(cmd *cobra.Command, text string) (string, error) {
 		return "", err
 	}
 	defer in.Close()
-	content, err := io.ReadAll(io.LimitReader(in, maxSecretFile+1))
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxSecretFile+1))
 	if err != nil {
 		return "", err
 	}
-	text = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	text = strings.TrimSpace(string(content))
 	if text == "" || len(content) > maxSecretFile {
 		return "", fmt.Errorf("@%s must hold 1 to %d bytes", name, maxSecretFile)
 	}

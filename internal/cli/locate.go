@@ -42,7 +42,7 @@ func (r *remote) openStore(at store.Place, key string) (a address, err error) {
 		return a, err
 	}
 	s.Close()
-	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Data: at.Dir, Database: at.Database, Log: newLog(r.cmd)})
+	gw, _, err := app.Open(r.cmd.Context(), app.Options{ConfigOptional: true, Untraced: true, Data: at.Dir, Database: at.Database, Log: newLog(r.cmd)})
 	if err != nil {
 		return a, err
 	}

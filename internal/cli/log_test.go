@@ -80,7 +80,7 @@ func TestABadSettingOfTheEdgeStopsTheStart(t *testing.T) {
 		expect(t, 2, words, serveArgs(t, flag)...)
 	}
 	expect(t, 1, "gone.pem", serveArgs(t, "--tls-cert", "gone.pem")...)
-	expect(t, 1, "PEM", serveArgs(t, "--tls-cert", write(t, "cert.pem", "text"))...)
+	expect(t, 1, "in PEM and with no passphrase", serveArgs(t, "--tls-cert", write(t, "cert.pem", "text"))...)
 	t.Setenv("MCP_GATEWAY_METRICS_TOKEN", "short")
 	expect(t, 1, "at least 16 characters", serveArgs(t)...)
 }

@@ -33,7 +33,7 @@ func reviewCommand() *cobra.Command {
 	cmd := manage("review [SERVER]", "Show the changed tools, prompts and instructions that wait for review", func(r *remote, args []string) error {
 		return show(r, http.MethodGet, "{ws}/reviews"+query("server", commas(args)), nil, func(all api.Reviews) error {
 			if len(all.Reviews) == 0 {
-				return r.say("Nothing waits for review in workspace %q.", r.workspace)
+				return r.nothingWaits(args)
 			}
 			for _, waiting := range all.Reviews {
 				r.printChanges(waiting)
@@ -45,6 +45,20 @@ func reviewCommand() *cobra.Command {
 	cmd.Annotations = needsOnlyStore
 	cmd.AddCommand(completeFirst(reviewNames, approve))
 	return completeFirst(reviewNames, cmd)
+}
+
+// nothingWaits says so. A server's name may be mistyped, as in `review list`, so
+// it speaks for the whole workspace only if that is true.
+func (r *remote) nothingWaits(server []string) error {
+	if len(server) > 0 {
+		all, err := call[api.Reviews](r, http.MethodGet, "{ws}/reviews", nil)
+		if err != nil {
+			return err
+		} else if len(all.Reviews) > 0 {
+			return r.say("No server named %q has changes that wait, but others do. `mcp-gateway review` with no name shows them.", server[0])
+		}
+	}
+	return r.say("Nothing waits for review in workspace %q.", r.workspace)
 }
 
 func (r *remote) printChanges(waiting *review.Review) {
