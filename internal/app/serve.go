@@ -61,7 +61,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	a.Registry.Drain()
 	limited, cancel := context.WithTimeout(impatient, drainTimeout)
 	defer cancel()
-	if server.Shutdown(limited) != nil || a.cluster != nil && !a.cluster.Settle(limited) {
+	finished := server.Shutdown(limited) == nil && a.endpoint.AwaitStreams(limited) && (a.cluster == nil || a.cluster.Settle(limited))
+	if !finished {
 		a.opts.Log.Warn("calls were still in flight, and are ended")
 		a.Registry.Close() // which answers each with the reason
 		shutDown(server)

@@ -78,7 +78,7 @@ func Suspect(exposed string) string {
 // A Snapshot is the listings at one moment, in order of their servers' names.
 type Snapshot struct {
 	Listings []*Listing
-	joined   sync.Map // a rendering, to its array
+	joined   sync.Map // a joining, to a weak pointer to its array
 	counts   *counts
 }
 
@@ -133,18 +133,4 @@ func (s *Snapshot) digest(kind wire.Kind) (sum uint64) {
 		sum += l.digest(kind) * (maphash.String(digestSeed, l.Server) | 1)
 	}
 	return sum
-}
-
-// Join is the function Join over all listings, done once for each kind and view.
-// Two firsts of one length must be the same.
-func (s *Snapshot) Join(kind wire.Kind, view View, first wire.Value) wire.Value {
-	key := struct {
-		rendering
-		first int
-	}{rendering{kind, view}, len(first)}
-	done, ok := s.joined.Load(key)
-	if !ok {
-		done, _ = s.joined.LoadOrStore(key, Join(kind, view, first, s.Listings...))
-	}
-	return done.(wire.Value)
 }

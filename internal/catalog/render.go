@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"weak"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -84,4 +85,25 @@ func Join(kind wire.Kind, view View, first wire.Value, listings ...*Listing) wir
 		}
 	}
 	return append(bytes.TrimSuffix(out, []byte(",")), ']')
+}
+
+// A joining is what a snapshot's array is kept under.
+type joining struct {
+	rendering
+	first int // its length
+}
+
+// Join is the function Join over all listings. Two firsts of one length must be
+// the same. The array is a second copy of every definition, for each view, so it
+// is kept only until the collector finds it unused.
+func (s *Snapshot) Join(kind wire.Kind, view View, first wire.Value) wire.Value {
+	key := joining{rendering{kind, view}, len(first)}
+	if kept, ok := s.joined.Load(key); ok {
+		if array := kept.(weak.Pointer[wire.Value]).Value(); array != nil {
+			return *array
+		}
+	}
+	array := Join(kind, view, first, s.Listings...)
+	s.joined.Store(key, weak.Make(&array))
+	return array
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/mcpgateway/mcp-gateway/internal/budget"
@@ -42,6 +43,7 @@ type Endpoint struct {
 	delays   scope.Delays
 	workers  workers
 
+	takeovers  *semaphore.Weighted
 	complaints rate.Sometimes // of overload
 }
 
@@ -50,6 +52,7 @@ func New(s *store.Store, log *slog.Logger) *Endpoint {
 	e := &Endpoint{vault: s.Vault, log: log, complaints: rate.Sometimes{Interval: 30 * time.Second}}
 	e.alive, e.close = context.WithCancel(context.Background())
 	e.open, e.drain = context.WithCancel(e.alive)
+	e.takeovers = semaphore.NewWeighted(maxTakeovers)
 	e.workers.jobs, e.workers.quit = make(chan func()), e.alive.Done()
 	e.waiting.hold = func() func() { return func() {} }
 	e.SetMaxMessageSize(wire.DefaultMaxSize)

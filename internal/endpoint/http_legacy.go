@@ -100,14 +100,15 @@ func (v *visit) batch(messages []wire.Value) {
 
 // stream serves the GET on which a session hears what belongs to no request.
 func (v *visit) stream(s *session) {
+	ctx, stop := v.until(v.r.Context(), s.ctx)
+	defer stop()
+	defer context.AfterFunc(v.open, stop)()
+	defer v.takeOver(stop)()
 	out := v.newResponder()
 	if !out.canStream {
 		v.answer(http.StatusNotAcceptable, "GET needs a client that accepts text/event-stream")
 		return
 	}
-	ctx, stop := v.until(v.r.Context(), s.ctx)
-	defer stop()
-	defer context.AfterFunc(v.open, stop)()
 	s.outbox.drain(ctx, out, out.comment)
 	out.finish(http.StatusOK, nil)
 }

@@ -15,14 +15,18 @@ func (v *visit) modern(x *exchange) {
 	if x.Client = v.newClient(v.guest, v.server); !v.atCallersHome(x) {
 		return
 	}
-	out := v.newResponder()
-	x.out, x.Header, x.lifetime = out, v.r.Header, v.guest.Key.Valid()
 	// Closing the connection is how a modern client cancels.
 	ctx, stop := v.until(v.r.Context(), v.guest.Key.Valid())
 	defer stop()
+	listens := x.Method == "subscriptions/listen"
+	if listens {
+		defer v.takeOver(stop)()
+	}
+	out := v.newResponder()
+	x.out, x.Header, x.lifetime = out, v.r.Header, v.guest.Key.Valid()
 	reply, err := v.serveModern(ctx, x)
 	defer reply.Release()
-	if x.Method != "subscriptions/listen" { // which just ends
+	if !listens { // which just ends
 		err = v.guest.OrKeyEnded(err)
 	}
 	m := response(x.id, reply, err)
