@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,8 +48,8 @@ func (l *List) warn(format string, args ...any) {
 }
 
 // List reads every page of a list. If the pages loop, pass a limit or outlast
-// the context's deadline, it keeps what it has read, without repeats, and adds a warning. A server that does not
-// offer the kind gives an empty list.
+// the context's deadline, it keeps what it has read, without repeats, and adds a
+// warning. A server that does not offer the kind gives an empty list.
 func (c *Conn) List(ctx context.Context, kind Kind) (*List, error) {
 	info, err := c.Info(ctx)
 	if err != nil {
@@ -75,10 +76,11 @@ func (c *Conn) List(ctx context.Context, kind Kind) (*List, error) {
 }
 
 func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
-	list, size, tab := &List{}, 0, c.opts.Memory.Open()
+	tab := c.opts.Memory.Open()
 	defer tab.Close()
+	list, size, params := &List{}, 0, Object{}
 	keys, cursors := map[string]bool{}, map[string]bool{}
-	for params := (Object{}); ; {
+	for {
 		reply, err := c.exchange(ctx, &Request{Method: kind.Method, Params: params, housekeeping: true})
 		if err != nil && len(list.Items) > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			list.warn("Its list of %s did not end in time; the %d that were read are kept.", kind.Field, len(list.Items))
@@ -95,7 +97,8 @@ func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
 		}
 		for item := range wire.Each(items) {
 			key := wire.Members(item).Text(kind.Key)
-			switch size += len(item); {
+			size += len(item)
+			switch {
 			case len(list.Items) == MaxItems || size > c.opts.MaxMessageSize:
 				list.warn("Its list of %s is too long; the first %d are kept.", kind.Field, len(list.Items))
 				return list, nil
@@ -103,16 +106,16 @@ func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
 				list.warn("One of its %s has no %s and is withheld.", kind.Field, kind.Key)
 			case !keys[key]:
 				keys[key] = true
-				list.Items = append(list.Items, append(json.RawMessage(nil), item...))
+				list.Items = append(list.Items, bytes.Clone(item))
 			}
 		}
-		ms, _ := strconv.ParseFloat(string(reply.Result.Get("ttlMs")), 64)
-		if ttl := time.Duration(min(max(ms, 0), 1e12)) * time.Millisecond; len(cursors) == 0 || ttl < list.TTL {
+		if ttl := ttlOf(reply.Result); len(cursors) == 0 || ttl < list.TTL {
 			list.TTL = ttl
 		}
 		cursor := string(reply.Result.Get("nextCursor"))
 		reply.Release()
-		switch size += len(cursor); {
+		size += len(cursor)
+		switch {
 		case cursor == "" || cursor == "null" || cursor == `""` && cursors[cursor]:
 			return list, nil
 		case cursor == `""` && !c.Protocol().Modern():
@@ -124,4 +127,10 @@ func (c *Conn) pages(ctx context.Context, kind wire.KindNames) (*List, error) {
 		cursors[cursor] = true
 		params = params.With("cursor", wire.Value(cursor))
 	}
+}
+
+// ttlOf returns a page's ttlMs, or zero if it has no usable one.
+func ttlOf(page Object) time.Duration {
+	ms, _ := strconv.ParseFloat(string(page.Get("ttlMs")), 64)
+	return time.Duration(min(max(ms, 0), 1e12)) * time.Millisecond
 }

@@ -43,7 +43,8 @@ func (c *Conn) Subscribe(ctx context.Context, uri string, updated func(Object)) 
 	stop = sync.OnceFunc(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if t.subscribers = slices.DeleteFunc(t.subscribers, func(f *func(Object)) bool { return f == &updated }); len(t.subscribers) == 0 {
+		t.subscribers = slices.DeleteFunc(t.subscribers, func(f *func(Object)) bool { return f == &updated })
+		if len(t.subscribers) == 0 {
 			t.cancel()
 		}
 	})
@@ -79,7 +80,8 @@ func (c *Conn) startTopic(uri string, before *topic) *topic {
 		c.maintain(ctx, t)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if close(t.done); s.topics[uri] == t {
+		close(t.done)
+		if s.topics[uri] == t {
 			delete(s.topics, uri)
 		}
 	}()
@@ -89,17 +91,20 @@ func (c *Conn) startTopic(uri string, before *topic) *topic {
 // maintain keeps the server subscribed, on one link after another.
 func (c *Conn) maintain(ctx context.Context, t *topic) {
 	var wait backoff
-	for established, retried := false, false; ; retried = true {
+	established := false
+	establish := func() {
+		if !established {
+			established = true
+			close(t.ready)
+		}
+	}
+	for retried := false; ; retried = true {
 		l, err := c.current(ctx)
 		if err == nil {
-			err = l.subscribe(ctx, t, func() {
-				if !established {
-					established = true
-					close(t.ready)
-				}
-			})
+			err = l.subscribe(ctx, t, establish)
 			if ctx.Err() == nil && l.outdated(ctx, err) {
-				if l.end(errSessionEnded); !retried {
+				l.end(errSessionEnded)
+				if !retried {
 					continue
 				}
 			}

@@ -79,7 +79,8 @@ func (l *link) keepOpen(stream func(opened func()) error) {
 		for first := true; ; first = false {
 			wasOpen := false
 			err := stream(func() {
-				if wasOpen = true; !first {
+				wasOpen = true
+				if !first {
 					l.conn.interrupted() // what happened in the gap is unknown
 				}
 				markReady()

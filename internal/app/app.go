@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,7 +83,8 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	a, records := &App{opts: opts, stop: func() {}}, audit.Open(s, opts.Log)
+	records := audit.Open(s, opts.Log)
+	a := &App{opts: opts, stop: func() {}}
 	a.Admin = &admin.Service{ConfigError: a.ConfigError}
 	logins := gateway.Logins{Command: opts.LoginCommand, Open: ctx}
 	if urls := opts.Config.Self; len(urls) > 0 {
@@ -98,10 +98,12 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 		a.tracing.Close()
 		return nil, nil, errors.Join(err, records.Close(), s.Close())
 	}
-	if a.Admin.Registry = a.Registry; a.signIn != nil {
+	a.Admin.Registry = a.Registry
+	if a.signIn != nil {
 		a.Registry.Keys.Tokens = a.signIn.Identify
 	}
-	if a.endpoint = endpoint.New(s, opts.Log); s.Shared() {
+	a.endpoint = endpoint.New(s, opts.Log)
+	if s.Shared() {
 		a.cluster = cluster.New(s, opts.Log)
 		a.endpoint.Join(a.cluster)
 	}
@@ -124,57 +126,8 @@ func (a *App) Start(ctx context.Context, cfg *config.Config) error {
 	}
 	a.configure(cfg)
 	ctx, a.stop = context.WithCancel(context.Background())
-	a.watching.Go(func() {
-		a.opts.Config.Watch(ctx, func(edited *config.Config, err error) {
-			if err == nil && a.configError.Load() == nil && edited.Equal(cfg) {
-				return
-			} else if err == nil {
-				a.opts.Log.Info("config reloaded", "servers", len(edited.Servers))
-				err = a.Registry.Declare(ctx, a.adapt(edited))
-			}
-			if err != nil {
-				a.configError.Store(new(err.Error()))
-				a.opts.Log.Error("the config was not reloaded, and the running one stays", "error", err)
-				return
-			}
-			cfg = edited
-			a.configure(cfg)
-			a.configError.Store(nil)
-		})
-	})
+	a.watching.Go(func() { a.follow(ctx, cfg) })
 	return nil
-}
-
-func (a *App) adapt(cfg *config.Config) *config.Config {
-	if !a.opts.Local {
-		return cfg
-	}
-	local := *cfg
-	local.Servers = slices.Clone(cfg.Servers)
-	for i := range local.Servers {
-		local.Servers[i].Roots = true
-	}
-	return &local
-}
-
-// configure applies the settings that belong to no workspace.
-func (a *App) configure(cfg *config.Config) {
-	for _, sentence := range cfg.Skipped {
-		a.opts.Log.Info(sentence)
-	}
-	a.tracing.Configure(cfg.Egress)
-	a.gate.Store(endpoint.NewGate(a.opts.Config.Self, cfg.AllowedHosts, cfg.AllowedOrigins))
-	if a.endpoint.SetMaxMessageSize(cfg.MaxMessageSize); a.signIn != nil {
-		a.signIn.Configure(cfg)
-	}
-}
-
-// ConfigError says why the file's latest edit was not applied, or is "".
-func (a *App) ConfigError() string {
-	if text := a.configError.Load(); text != nil {
-		return *text
-	}
-	return ""
 }
 
 // FirstLink returns a link that opens the console once, with an administrator's key.
@@ -195,7 +148,8 @@ func (a *App) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error
 func (a *App) Close() error {
 	a.stop()
 	a.watching.Wait()
-	if a.endpoint.Close(); a.signIn != nil {
+	a.endpoint.Close()
+	if a.signIn != nil {
 		a.signIn.Close()
 	}
 	a.Registry.Close()

@@ -50,7 +50,9 @@ func (c *Certificate) reread() {
 		}
 		return
 	}
-	if c.fault = ""; !bytes.Equal(c.current.Swap(&pair).Leaf.Raw, pair.Leaf.Raw) {
+	c.fault = ""
+	before := c.current.Swap(&pair)
+	if !bytes.Equal(before.Leaf.Raw, pair.Leaf.Raw) {
 		c.log.Info("TLS certificate reloaded", "expires", pair.Leaf.NotAfter)
 	}
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"strings"
 
@@ -15,24 +14,7 @@ import (
 
 // handler serves every HTTP path. The API's endless streams end with open.
 func (a *App) handler(open context.Context) http.Handler {
-	anyone := identity.Builtin("no-auth", identity.Client)
-	endpoint := a.endpoint.Handler(func(r *http.Request) (guest gateway.Guest, err error) {
-		caller := anyone
-		if !a.opts.NoAuth {
-			if caller, err = a.Admin.Authenticate(r, identity.Client); err != nil {
-				a.metrics.TurnedAway.Add("unauthenticated")
-				return guest, err
-			}
-		}
-		return a.Registry.Guest(caller)
-	}, a.signIn.Challenge)
-	mcp := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !cluster.Relayed(r) {
-			a.metrics.Requests.Add(1)
-			defer a.metrics.Requests.Add(-1)
-		}
-		endpoint.ServeHTTP(w, r)
-	})
+	mcp := a.mcpHandler()
 	mux := http.NewServeMux()
 	a.signIn.Register(mux)
 	(&console.Console{Admin: a.Admin, SignIn: a.signIn, Log: a.opts.Log}).Register(mux)
@@ -66,11 +48,26 @@ func (a *App) handler(open context.Context) http.Handler {
 	})
 }
 
-func probed(w http.ResponseWriter, fault error) {
-	if fault != nil {
-		http.Error(w, fault.Error(), http.StatusServiceUnavailable)
-		return
+// mcpHandler serves clients, and counts their requests.
+func (a *App) mcpHandler() http.Handler {
+	anyone := identity.Builtin("no-auth", identity.Client)
+	authenticate := func(r *http.Request) (gateway.Guest, error) {
+		if a.opts.NoAuth {
+			return a.Registry.Guest(anyone)
+		}
+		caller, err := a.Admin.Authenticate(r, identity.Client)
+		if err != nil {
+			a.metrics.TurnedAway.Add("unauthenticated")
+			return gateway.Guest{}, err
+		}
+		return a.Registry.Guest(caller)
 	}
-	w.Header().Set("Content-Type", "text/plain")
-	_, _ = io.WriteString(w, "ok\n")
+	endpoint := a.endpoint.Handler(authenticate, a.signIn.Challenge)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !cluster.Relayed(r) {
+			a.metrics.Requests.Add(1)
+			defer a.metrics.Requests.Add(-1)
+		}
+		endpoint.ServeHTTP(w, r)
+	})
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
@@ -59,10 +58,8 @@ func (a *App) serveMetrics() {
 			a.metrics.ServeHTTP(w, r)
 		}
 	})
-	server := &http.Server{
-		Handler: mux, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
-	}
+	server := a.newServer(mux)
+	server.WriteTimeout = time.Minute
 	_ = server.Serve(a.opts.Edge.Metrics)
 	server.Close()
 }

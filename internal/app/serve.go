@@ -2,13 +2,11 @@ package app
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,10 +17,21 @@ import (
 // drainTimeout is how long calls in flight get to finish at shutdown.
 const drainTimeout = 20 * time.Second
 
+// newServer returns an HTTP server with the limits that all of the gateway's have.
+func (a *App) newServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:        handler,
+		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
+		IdleTimeout:    10 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		ErrorLog:       slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
+	}
+}
+
 // Serve answers on a listener until ctx ends, then lets calls in flight finish.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
-	open, drain := context.WithCancel(context.WithoutCancel(ctx))
-	defer drain()
+	open, endStreams := context.WithCancel(context.WithoutCancel(ctx))
+	defer endStreams()
 	handler := a.handler(open)
 	if a.cluster != nil {
 		handler = a.inTouch(handler)
@@ -31,13 +40,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		}
 		defer a.cluster.Close()
 	}
-	server := &http.Server{
-		Handler:        handler,
-		ReadTimeout:    15 * time.Second, // the endpoint allows more for a large message
-		IdleTimeout:    10 * time.Minute,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(a.opts.Log.Handler(), slog.LevelWarn),
-	}
+	server := a.newServer(handler)
 	listener = endpoint.Tune(server, listener)
 	failed := make(chan error, 1)
 	go func() { failed <- a.serveOn(server, listener) }()
@@ -45,7 +48,12 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+		return a.drain(server, endStreams)
 	}
+}
+
+// drain stops a server, once its calls in flight have finished or run out of time.
+func (a *App) drain(server *http.Server, endStreams func()) error {
 	a.stopping.Store(true)
 	a.opts.Log.Info("shutting down; calls in flight may finish, unless this is interrupted again", "within", a.opts.DrainDelay+drainTimeout)
 	impatient, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -54,7 +62,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	case <-time.After(a.opts.DrainDelay):
 	case <-impatient.Done():
 	}
-	if drain(); a.cluster != nil {
+	endStreams()
+	if a.cluster != nil {
 		a.cluster.Drain()
 	}
 	a.endpoint.Drain()
@@ -79,52 +88,21 @@ func shutDown(server *http.Server) {
 
 // ServeAPI answers only the API, of an app that was not started, until the listener is closed.
 func (a *App) ServeAPI(ctx context.Context, listener net.Listener) {
-	_ = (&http.Server{Handler: api.Handler(ctx, a.Admin, a.opts.Log), ReadTimeout: 15 * time.Second}).Serve(listener)
+	_ = a.newServer(api.Handler(ctx, a.Admin, a.opts.Log)).Serve(listener)
 }
 
 // ServeLogins answers only the pages on which the local user connects accounts, until it is stopped.
 func (a *App) ServeLogins(listener net.Listener) (stop func()) {
 	mux := http.NewServeMux()
 	a.signIn.RegisterAccounts(mux)
-	server := &http.Server{ReadTimeout: 15 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := a.newServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if a.gate.Load().Admit(w, r) {
 			mux.ServeHTTP(w, r)
 		}
-	})}
+	}))
 	go server.Serve(listener) //nolint:errcheck // it ends when it is stopped
 	return func() {
 		shutDown(server)
 		server.Close()
 	}
-}
-
-// ready says why the gateway should be sent no requests. No upstream has a say in it.
-func (a *App) ready(ctx context.Context) error {
-	switch {
-	case a.stopping.Load():
-		return errors.New("it is shutting down")
-	case a.cluster != nil && !a.cluster.Present(), a.Registry.InTouch(ctx) != nil:
-		return errors.New("it cannot reach its database")
-	}
-	return nil
-}
-
-// inTouch keeps a replica from acting on what another has changed since. A client's
-// request may be a second behind. A person's sees all that they have just done elsewhere.
-func (a *App) inTouch(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var err error
-		switch path := r.URL.Path; {
-		case strings.HasPrefix(path, "/mcp"):
-			err = a.Registry.InTouch(r.Context())
-		case path != "/healthz" && path != "/readyz" && path != "/metrics":
-			err = a.Registry.Sync(r.Context())
-		}
-		if err != nil {
-			w.Header().Set("Retry-After", "1")
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
 }

@@ -99,13 +99,16 @@ type Account struct {
 // NewAccount returns an account that has a pool to itself.
 func NewAccount(limit int) *Account { return &Account{pool: &pool{Usage: Usage{Limit: limit}}} }
 
-// add refuses what would leave less free than the factor asks. Zero asks nothing.
+// add refuses n more bytes if the account would then hold more than factor times
+// what is free. With a factor of zero it never refuses.
 func (a *Account) add(n, factor int) error {
 	p := a.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if n > 0 && factor > 0 && (a.held+n-1)/factor >= p.Limit-p.Held-n {
-		if p.Refusals++; a.held+n > p.Limit/8 {
+	held, free := a.held+n, p.Limit-p.Held-n
+	if n > 0 && factor > 0 && (held-1)/factor >= free { // divided, since a product could overflow
+		p.Refusals++
+		if held > p.Limit/8 {
 			return ErrOverShare
 		}
 		return ErrFull

@@ -2,9 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"hash/maphash"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -26,8 +23,16 @@ type route struct {
 	name string
 }
 
-// named are the kinds that route by table. Resources route by their namespace.
-var named = []wire.Kind{wire.Tools, wire.Prompts}
+// routes yields those of the tools and prompts. Resources route by their namespace.
+func (l *Listing) routes(yield func(route) bool) {
+	for _, kind := range []wire.Kind{wire.Tools, wire.Prompts} {
+		for name := range l.kinds[kind].exposed {
+			if !yield(route{kind, name}) {
+				return
+			}
+		}
+	}
+}
 
 // Put replaces a server's listing, or removes it if l is nil, and returns the old one.
 func (c *Catalog) Put(server string, l *Listing) *Listing {
@@ -37,22 +42,20 @@ func (c *Catalog) Put(server string, l *Listing) *Listing {
 		c.listings, c.routes = map[string]*Listing{}, map[route]string{}
 	}
 	old := c.listings[server]
-	delete(c.listings, server)
-	for _, kind := range named {
-		if old != nil {
-			for name := range old.kinds[kind].exposed {
-				delete(c.routes, route{kind, name})
-			}
-		}
-		if l != nil {
-			// A name holds its server's in full, so it cannot be another's.
-			for name := range l.kinds[kind].exposed {
-				c.routes[route{kind, name}] = server
-			}
-			c.listings[server] = l
+	if old != nil {
+		delete(c.listings, server)
+		for r := range old.routes {
+			delete(c.routes, r)
 		}
 	}
-	if c.snapshot = nil; Changes(old, l) != nil {
+	if l != nil {
+		c.listings[server] = l
+		for r := range l.routes {
+			c.routes[r] = server // a name holds its server's in full, so it cannot be another's
+		}
+	}
+	c.snapshot = nil
+	if Changes(old, l) != nil {
 		c.counts = nil
 	}
 	return old
@@ -75,13 +78,6 @@ func Suspect(exposed string) string {
 	return ""
 }
 
-// A Snapshot is the listings at one moment, in order of their servers' names.
-type Snapshot struct {
-	Listings []*Listing
-	joined   sync.Map // a joining, to a weak pointer to its array
-	counts   *counts
-}
-
 // Snapshot returns the current listings.
 func (c *Catalog) Snapshot() *Snapshot {
 	c.mu.RLock()
@@ -98,39 +94,4 @@ func (c *Catalog) Snapshot() *Snapshot {
 		c.snapshot.counts = c.counts
 	}
 	return c.snapshot
-}
-
-func newSnapshot(listings map[string]*Listing) *Snapshot {
-	return &Snapshot{counts: new(counts), Listings: slices.SortedFunc(maps.Values(listings), func(a, b *Listing) int {
-		return strings.Compare(a.Server, b.Server)
-	})}
-}
-
-// With returns a snapshot in which the given listings stand for their servers.
-func (s *Snapshot) With(own []*Listing) *Snapshot {
-	if len(own) == 0 {
-		return s
-	}
-	listings := map[string]*Listing{}
-	for _, l := range slices.Concat(s.Listings, own) {
-		listings[l.Server] = l
-	}
-	return newSnapshot(listings)
-}
-
-// Changes returns the kinds in which two snapshots differ.
-func (s *Snapshot) Changes(other *Snapshot) (changed []wire.Kind) {
-	for i := range wire.Kinds {
-		if kind := wire.Kind(i); s != other && s.digest(kind) != other.digest(kind) {
-			changed = append(changed, kind)
-		}
-	}
-	return changed
-}
-
-func (s *Snapshot) digest(kind wire.Kind) (sum uint64) {
-	for _, l := range s.Listings {
-		sum += l.digest(kind) * (maphash.String(digestSeed, l.Server) | 1)
-	}
-	return sum
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -68,23 +69,33 @@ type Listing struct {
 	// Source is what the server really offered, for whoever built the listing.
 	Source Offer
 
-	kinds [len(wire.Kinds)]struct {
-		items           []*Item
-		byName, exposed map[string]*Item
-		digest          uint64
-	}
+	kinds     [len(wire.Kinds)]itemSet
 	namespace Namespace
 	rendered  sync.Map                // a rendering, to its splices
 	index     atomic.Pointer[[]sieve] // to search in
+}
+
+// An itemSet is a listing's items of one kind.
+type itemSet struct {
+	items           []*Item          // those that are listed
+	byName, exposed map[string]*Item // all of them
+	digest          uint64
+}
+
+func (k *itemSet) list(item *Item) {
+	k.items = append(k.items, item)
+	// A sum, since some servers list in another order each time.
+	k.digest += maphash.Bytes(digestSeed, item.definition)
 }
 
 var digestSeed = maphash.MakeSeed()
 
 // Build makes the listing of an offer.
 func Build(server string, offer Offer) *Listing {
-	l := &Listing{Server: server, Info: offer.Info, Warnings: append([]string(nil), offer.Warnings...)}
+	l := &Listing{Server: server, Info: offer.Info, Warnings: slices.Clone(offer.Warnings)}
 	l.namespace = Namespace{Server: server, HasResources: offer.Info.Offers("resources")}
-	if identity, err := identityShape.check(wire.Members(offer.Info.Server), func(error) {}); err == nil && identity.Get("name") != nil {
+	identity, err := identityShape.check(wire.Members(offer.Info.Server), func(error) {})
+	if err == nil && identity.Get("name") != nil {
 		l.Identity = identity.WithDefault("version", wire.String("")).JSON()
 	}
 	for i, definitions := range offer.Lists {
@@ -99,29 +110,24 @@ func Build(server string, offer Offer) *Listing {
 				l.warn(item, "is withheld from its "+wire.Kinds[kind].Field, err)
 				continue
 			}
-			if k.byName[item.Name], k.exposed[item.Exposed] = item, item; item.Hold != Withheld {
-				l.list(kind, item)
+			k.byName[item.Name], k.exposed[item.Exposed] = item, item
+			if item.Hold != Withheld {
+				k.list(item)
 			}
 		}
 	}
 	return l
 }
 
-func (l *Listing) list(kind wire.Kind, item *Item) {
-	k := &l.kinds[kind]
-	k.items = append(k.items, item)
-	// A sum, since some servers list in another order each time.
-	k.digest += maphash.Bytes(digestSeed, item.definition)
-}
-
 // Only returns l with just the items listed that keep admits. Find still knows the others.
 func (l *Listing) Only(keep func(wire.Kind, *Item) bool) *Listing {
-	out, whole := &Listing{Server: l.Server, Info: l.Info, Identity: l.Identity, namespace: l.namespace}, true
+	out := &Listing{Server: l.Server, Info: l.Info, Identity: l.Identity, namespace: l.namespace}
+	whole := true
 	for i, k := range l.kinds {
 		out.kinds[i].byName, out.kinds[i].exposed = k.byName, k.exposed
 		for _, item := range k.items {
 			if keep(wire.Kind(i), item) {
-				out.list(wire.Kind(i), item)
+				out.kinds[i].list(item)
 			} else {
 				whole = false
 			}
@@ -133,13 +139,16 @@ func (l *Listing) Only(keep func(wire.Kind, *Item) bool) *Listing {
 	return out
 }
 
+const maxWarnings = 40
+
 // warn says nothing of an item that was never approved, since models read warnings too.
 func (l *Listing) warn(item *Item, what string, why error) {
-	if len(l.Warnings) < 40 && item.Hold != Withheld {
+	if len(l.Warnings) < maxWarnings && item.Hold != Withheld {
 		l.Warnings = append(l.Warnings, fmt.Sprintf("%.64q %s: %v.", item.Name, what, why))
 	}
 }
 
+// prepare repairs and names an item, or says why it cannot be listed.
 func (l *Listing) prepare(kind wire.Kind, item *Item, table *toolname.Table) (err error) {
 	leftOut := func(why error) { l.warn(item, "is listed without a part that clients would reject", why) }
 	if item.definition, err = repair(kind, item.definition, leftOut); err != nil {

@@ -28,6 +28,7 @@ type splice struct {
 	with       []byte
 }
 
+// spliceBetween returns the shortest splice that turns from into to.
 func spliceBetween(from, to []byte) splice {
 	s := splice{end: len(from)}
 	for s.start < min(len(from), len(to)) && from[s.start] == to[s.start] {

@@ -91,7 +91,8 @@ func repairTool(tool wire.Object, leftOut func(why error)) (wire.Object, error) 
 	tool = tool.With("inputSchema", input)
 
 	output, err := repairOutput(asObject(tool.Get("outputSchema")))
-	if tool = tool.With("outputSchema", output); err != nil {
+	tool = tool.With("outputSchema", output)
+	if err != nil {
 		leftOut(fmt.Errorf("in its outputSchema, %w", err))
 	}
 	// Package upstream runs a tool that needs a legacy task, so clients just call it.

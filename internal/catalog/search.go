@@ -1,14 +1,12 @@
 package catalog
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"iter"
 	"math"
 	"math/bits"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -43,7 +41,7 @@ func (s *Snapshot) Search(query string) iter.Seq[Found] {
 				items = matches
 			}
 			for _, item := range items {
-				if !yield(Found{l, item}) {
+				if !yield(Found{Listing: l, Item: item}) {
 					return
 				}
 			}
@@ -69,7 +67,8 @@ func grams(text string) iter.Seq2[int, uint16] {
 		for i := range len(text) {
 			var hash uint32
 			for n, b := range []byte(text[i:min(i+3, len(text))]) {
-				if hash = (hash + uint32(b)) * 0x9E3779B1; !yield(n+1, uint16(hash>>(32-gramBits))) {
+				hash = (hash + uint32(b)) * 0x9E3779B1
+				if !yield(n+1, uint16(hash>>(32-gramBits))) {
 					return
 				}
 			}
@@ -82,7 +81,8 @@ func (l *Listing) appendMatches(items []*Item, words []string, wanted []uint16) 
 	for i := range sieves {
 		s, candidates := &sieves[i], uint32(math.MaxUint32)
 		for _, gram := range wanted {
-			if candidates &= s.holders[gram]; candidates == 0 {
+			candidates &= s.holders[gram]
+			if candidates == 0 {
 				break
 			}
 		}
@@ -113,30 +113,5 @@ func (l *Listing) sieves() []sieve {
 	return all
 }
 
-// Description returns the item's.
+// Description returns what the item's definition says it is for.
 func (item *Item) Description() string { return wire.Members(item.definition).Text("description") }
-
-// maxCounts is well above a workspace's toolsets and noted globs together.
-const maxCounts = 4096
-
-// counts are kept from one snapshot to the next while nothing that is listed changes.
-type counts struct {
-	mu    sync.Mutex
-	known map[[sha256.Size]byte]int
-}
-
-// Count returns what count gives, and remembers that under a key.
-func (s *Snapshot) Count(key string, count func() int) int {
-	c, digest := s.counts, sha256.Sum256([]byte(key))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n, ok := c.known[digest]
-	if !ok {
-		if c.known == nil || len(c.known) == maxCounts {
-			c.known = map[[sha256.Size]byte]int{}
-		}
-		n = count()
-		c.known[digest] = n
-	}
-	return n
-}

@@ -118,7 +118,8 @@ func (s shape) check(o wire.Object, leftOut func(why error)) (wire.Object, error
 		case wire.IsNull(value):
 			value = nil
 		case !f.is(value):
-			if err = fmt.Errorf("its %q is not %s", name, f.what); !f.hint {
+			err = fmt.Errorf("its %q is not %s", name, f.what)
+			if !f.hint {
 				return nil, err
 			}
 			leftOut(err)

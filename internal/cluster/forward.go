@@ -22,7 +22,7 @@ type sent struct {
 }
 
 // forward has a replica serve a request, and passes its answer on. It returns
-// errElsewhere only if that provably has not, and never will.
+// errElsewhere only if that replica provably has not served it, and never will.
 func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r *http.Request, body []byte) error {
 	life, err := l.lifeOf(ctx, to)
 	if err != nil {
@@ -30,7 +30,8 @@ func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r 
 	} else if life == 0 {
 		return errElsewhere
 	}
-	of, s := origin{l.Name(), l.presence.Life, l.numbers.Add(1)}, &sent{to, life, time.Now(), make(chan *letter, windowParts+1)}
+	of := origin{Replica: l.Name(), Life: l.presence.Life, Number: l.numbers.Add(1)}
+	s := &sent{replica: to, life: life, began: time.Now(), replies: make(chan *letter, windowParts+1)}
 	l.mu.Lock()
 	l.sent[of.Number] = s
 	l.mu.Unlock()
@@ -40,34 +41,49 @@ func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r 
 		delete(l.sent, of.Number)
 	}()
 
-	err = l.send(to, &letter{Kind: request, Of: of, Method: r.Method, URL: "http://" + r.Host + r.URL.RequestURI(), Remote: r.RemoteAddr, Header: r.Header, body: body})
+	err = l.send(to, &letter{
+		Kind: request, Of: of,
+		Method: r.Method, URL: "http://" + r.Host + r.URL.RequestURI(), Remote: r.RemoteAddr, Header: r.Header, body: body,
+	})
 	if errors.Is(err, errNotPosted) {
 		return ErrUnavailable
 	} else if err != nil {
 		return ErrLost
 	}
-	for unread := time.After(patience); ; {
+	return l.awaitReplies(ctx, to, of, s.replies, w)
+}
+
+// awaitReplies is the rest of forward, once the request has been posted.
+func (l *life) awaitReplies(ctx context.Context, to string, of origin, replies <-chan *letter, w http.ResponseWriter) error {
+	unread := time.After(patience)
+	for {
 		select {
-		case m, alive := <-s.replies:
-			if unread = nil; !alive {
-				if recalled, _ := l.recall(to, of); !recalled {
-					return ErrLost
+		case m, alive := <-replies:
+			unread = nil
+			if !alive {
+				if recalled, _ := l.recall(to, of); recalled {
+					return errElsewhere
 				}
+				return ErrLost
 			}
-			if !alive || m.Kind == moved {
+			if m.Kind == moved {
 				return errElsewhere
 			}
-			if err := passOn(w, m); m.Kind == last {
+			err := passOn(w, m)
+			switch {
+			case m.Kind == last:
 				return nil
-			} else if err != nil {
+			case err != nil: // the client has gone
 				return l.abandon(to, of, nil)
-			} else if m.Asks {
+			case m.Asks:
 				_ = l.send(to, &letter{Kind: goOn, Of: of}) // a failure ends this life
 			}
 		case <-unread:
-			if recalled, err := l.recall(to, of); err != nil { // it may be gone, and then no answer would come
+			recalled, err := l.recall(to, of)
+			if err != nil { // the letter may be gone, and then no answer would come
 				return l.abandon(to, of, ErrLost)
-			} else if recalled { // it is present, but frozen
+			}
+			if recalled { // the replica is present, but frozen
 				return l.unavailable(ctx, fmt.Errorf("replica %s does not read its letters", to))
 			}
 		case <-ctx.Done():
@@ -78,13 +94,14 @@ func (l *life) forward(ctx context.Context, to string, w http.ResponseWriter, r 
 	}
 }
 
+// recall takes a request back, and reports whether that was before it was read.
 func (l *life) recall(to string, of origin) (bool, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, patience)
 	defer cancel()
 	return l.store.Recall(ctx, to, fmt.Sprint(of))
 }
 
-// abandon is a closed connection to the other replica. It returns its cause.
+// abandon cancels a request, as closing its connection would. It returns the cause.
 func (l *life) abandon(to string, of origin, cause error) error {
 	_ = l.send(to, &letter{Kind: cancel, Of: of}) // a failure ends this life, which says as much
 	return cause

@@ -59,7 +59,8 @@ func (c *Cluster) Relay(ctx context.Context, replica string, w http.ResponseWrit
 	} else if l == nil {
 		return false, ErrUnavailable
 	}
-	if err = l.forward(ctx, replica, w, r, body); !errors.Is(err, errElsewhere) {
+	err = l.forward(ctx, replica, w, r, body)
+	if !errors.Is(err, errElsewhere) {
 		return false, err
 	} else if time.Now().Before(l.settled) { // it may be about to come back
 		return false, ErrUnavailable
@@ -85,7 +86,8 @@ func (l *life) home(ctx context.Context, name string) (string, error) {
 	l.mu.Lock()
 	home, known := l.homes[name]
 	forgotten := l.forgotten
-	if l.mu.Unlock(); known {
+	l.mu.Unlock()
+	if known {
 		return home, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)

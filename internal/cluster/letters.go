@@ -54,6 +54,7 @@ type letter struct {
 
 func binding(recipient string) []byte { return []byte("letter to " + recipient) }
 
+// A post is a letter that waits for the next batch.
 type post struct {
 	store.Letter
 	done chan error
@@ -65,7 +66,8 @@ func (l *life) send(to string, m *letter) error {
 	if err != nil {
 		return err
 	}
-	p := post{store.Letter{To: to, Body: l.store.Vault.SealBytes(slices.Concat(head, []byte("\n"), m.body), binding(to))}, make(chan error, 1)}
+	sealed := l.store.Vault.SealBytes(slices.Concat(head, []byte("\n"), m.body), binding(to))
+	p := post{Letter: store.Letter{To: to, Body: sealed}, done: make(chan error, 1)}
 	if m.Kind == request {
 		p.Label = fmt.Sprint(m.Of)
 	}
@@ -96,7 +98,8 @@ func (l *life) deliver() error {
 		for more := true; more && size < maxBatch; {
 			select {
 			case p := <-l.posts:
-				batch, letters, size = append(batch, p), append(letters, p.Letter), size+len(p.Body)
+				batch, letters = append(batch, p), append(letters, p.Letter)
+				size += len(p.Body)
 			default:
 				more = false
 			}
@@ -127,7 +130,8 @@ func (l *life) read() (more bool, err error) {
 		var m letter
 		plain, _ := l.store.Vault.UnsealBytes(sealed, binding(l.Name()))
 		head, body, _ := bytes.Cut(plain, []byte("\n"))
-		if m.body = body; json.Unmarshal(head, &m, wire.AsSent) != nil {
+		m.body = body
+		if json.Unmarshal(head, &m, wire.AsSent) != nil {
 			return false, errors.New("a letter from another replica does not open")
 		}
 		l.dispatch(&m)

@@ -70,7 +70,8 @@ func (s *served) WriteHeader(status int) { s.status = cmp.Or(s.status, status) }
 
 // Write waits until a large answer is passed on, so that its writer pays for the memory meanwhile.
 func (s *served) Write(p []byte) (int, error) {
-	if s.body = append(s.body, p...); len(s.body) >= windowBytes {
+	s.body = append(s.body, p...)
+	if len(s.body) >= windowBytes {
 		return len(p), s.FlushError()
 	}
 	return len(p), s.ctx.Err()

@@ -29,7 +29,8 @@ func (s *session) serveBatch(messages []wire.Value, out sink, deliver func(wire.
 		all.Go(func() { answers[i] = s.serveBatched(raw, out, &tabs[i]) })
 	}
 	all.Wait()
-	if answers = slices.DeleteFunc(answers, wire.IsNull); len(answers) == 0 {
+	answers = slices.DeleteFunc(answers, wire.IsNull)
+	if len(answers) == 0 {
 		deliver(nil)
 	} else {
 		deliver(wire.Array(answers...))
@@ -48,12 +49,12 @@ func (s *session) serveBatched(raw wire.Value, out sink, tab *budget.Tab) wire.V
 	}
 	if invalid != nil {
 		s.client.RecordInvalid(m.Method, invalid)
-		return (&wire.Message{ID: m.ID, Error: invalid}).Encode("", "").B
+		return encodeError(m.ID, invalid)
 	}
 	x.out, x.tab = out, tab.Move()
 	defer func() { *tab = x.tab.Move() }()
 	if err := x.payForFields(); err != nil {
-		return (&wire.Message{ID: m.ID, Error: overloadError(err)}).Encode("", "").B
+		return encodeError(m.ID, overloadError(err))
 	}
 	if overHTTP, ok := out.(*responder); ok {
 		x.HTTP = overHTTP.r
@@ -65,8 +66,13 @@ func (s *session) serveBatched(raw wire.Value, out sink, tab *budget.Tab) wire.V
 	answer := response(x.id, reply, err)
 	if answer == nil {
 		return nil
-	} else if err := x.payFor(answer); err != nil {
-		answer = &wire.Message{ID: m.ID, Error: overloadError(err)}
+	}
+	if err := x.payFor(answer); err != nil {
+		return encodeError(m.ID, overloadError(err))
 	}
 	return answer.Encode("", "").B
+}
+
+func encodeError(id wire.Value, err *wire.Error) wire.Value {
+	return (&wire.Message{ID: id, Error: err}).Encode("", "").B
 }

@@ -21,7 +21,8 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 		if state, invalid = e.unseal(x, sealed); invalid != nil {
 			return reply, x.Refuse(invalid)
 		}
-		if x.Params = x.Params.With("requestState", state.Upstream); state.Upstream == nil && state.Waiting == "" {
+		x.Params = x.Params.With("requestState", state.Upstream)
+		if state.Upstream == nil && state.Waiting == "" {
 			x.Params = x.Params.Without("inputResponses")
 		}
 	}
@@ -32,7 +33,8 @@ func (e *Endpoint) converse(ctx context.Context, x *exchange) (reply gateway.Rep
 		return e.interruptible(ctx, x)
 	}
 	x.Ask = refuseQuestions
-	if reply, err = x.Handle(ctx); x.Invited {
+	reply, err = x.Handle(ctx)
+	if x.Invited {
 		return e.interruptible(ctx, x) // it has not run, for want of a login that nobody foresaw
 	}
 	return e.finishRound(x, reply, err)
@@ -121,7 +123,7 @@ func (e *Endpoint) attend(ctx context.Context, x *exchange, w *waitingCall) (gat
 		} else if len(questions) == 0 {
 			continue
 		}
-		id := e.own()
+		id := e.newID()
 		if err := e.waiting.park(id, w); err != nil {
 			w.refuseAll(err)
 			continue

@@ -22,7 +22,8 @@ func (v *visit) initialize(m *wire.Message, x *exchange) {
 		v.refuseSession(m, err)
 		return
 	}
-	if v.sessions.release(s); v.cluster != nil {
+	v.sessions.release(s)
+	if v.cluster != nil {
 		v.cluster.Claim(v.r.Context(), sessionHome(v.guest.Key, id))
 	}
 	v.w.Header().Set(wire.HeaderSession, id)
@@ -68,7 +69,8 @@ func (v *visit) refuseSession(m *wire.Message, err error) {
 }
 
 func (v *visit) legacy(s *session, x *exchange) {
-	if x.Client = s.client; s.isStateless() && !v.atCallersHome(x) {
+	x.Client = s.client
+	if s.isStateless() && !v.atCallersHome(x) {
 		return
 	}
 	out := v.newResponder()
@@ -90,7 +92,8 @@ func (v *visit) batch(messages []wire.Value) {
 		if err := checkBatch(s.version, messages); err != nil {
 			v.refuse(http.StatusBadRequest, new(wire.Message), err)
 			return
-		} else if s.isStateless() && !v.atHome(new(wire.Message), callerHome(v.guest.Key)) {
+		}
+		if s.isStateless() && !v.atHome(new(wire.Message), callerHome(v.guest.Key)) {
 			return
 		}
 		out := v.newResponder()

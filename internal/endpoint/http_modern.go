@@ -12,7 +12,8 @@ func (v *visit) modern(x *exchange) {
 		v.refuse(http.StatusBadRequest, &wire.Message{ID: x.id, Method: x.Method}, err)
 		return
 	}
-	if x.Client = v.newClient(v.guest, v.server); !v.atCallersHome(x) {
+	x.Client = v.newClient(v.guest, v.server)
+	if !v.atCallersHome(x) {
 		return
 	}
 	// Closing the connection is how a modern client cancels.

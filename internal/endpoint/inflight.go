@@ -3,6 +3,7 @@ package endpoint
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/mcpgateway/mcp-gateway/internal/scope"
@@ -30,7 +31,8 @@ func (f *inFlight) begin(ctx context.Context, id wire.Value) (context.Context, f
 	own.detach = own.ctx.Follow(ctx)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	own.place, f.flights = len(f.flights), append(f.flights, own)
+	own.place = len(f.flights)
+	f.flights = append(f.flights, own)
 	return &own.ctx, func() { f.land(own) }
 }
 
@@ -40,8 +42,10 @@ func (f *inFlight) land(own *flight) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	last := len(f.flights) - 1
-	f.flights[own.place], f.flights[last].place = f.flights[last], own.place
-	f.flights[last], f.flights = nil, f.flights[:last]
+	moved := f.flights[last] // into the gap
+	moved.place = own.place
+	f.flights[own.place] = moved
+	f.flights = slices.Delete(f.flights, last, last+1)
 }
 
 // cancel does nothing if several requests have the ID: it could hit the wrong one.

@@ -32,7 +32,8 @@ func joinWrites(r *http.Request, size int) {
 
 func (c *joiningConn) Write(p []byte) (int, error) {
 	if c.join {
-		if c.join = false; len(p) == serverBufferSize {
+		c.join = false
+		if len(p) == serverBufferSize {
 			c.held = heldWrites.Get().(*[serverBufferSize]byte)
 			return copy(c.held[:], p), nil
 		}

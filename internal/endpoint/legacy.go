@@ -25,7 +25,8 @@ func handshake(x *exchange, server string) (sessionState, *wire.Error) {
 	if extensions := declared.Object("extensions"); extensions != nil {
 		declared = declared.With("extensions", extensions.Without(wire.ExtensionTasks).JSON())
 	}
-	if state.Capabilities = declared.JSON(); len(state.Capabilities) > maxCapabilities {
+	state.Capabilities = declared.JSON()
+	if len(state.Capabilities) > maxCapabilities {
 		return state, wire.Errorf(wire.CodeInvalidParams, "the capabilities are larger than %d bytes", maxCapabilities)
 	}
 	return state, nil
@@ -97,7 +98,8 @@ func legacyResult(version string, result wire.Object) wire.Object {
 		result = result.Without("resultType", "ttlMs", "cacheScope").WithMeta(result.Object("_meta").Without(wire.MetaServerInfo))
 	}
 	if structured := result.Get("structuredContent"); structured != nil && !wire.IsObject(structured) {
-		if result = result.Without("structuredContent"); !wire.IsNull(structured) && !wire.LongerThan(result.Get("content"), 0) {
+		result = result.Without("structuredContent")
+		if !wire.IsNull(structured) && !wire.LongerThan(result.Get("content"), 0) {
 			result = result.With("content", wire.Array(wire.TextContent(string(structured))))
 		}
 	}

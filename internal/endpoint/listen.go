@@ -21,20 +21,9 @@ var errTooManySubscriptions = wire.Errorf(wire.CodeInvalidParams, "one request c
 // listen serves subscriptions/listen until the client or the gateway goes.
 func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, error) {
 	filter := x.Params.Object("notifications")
-	if wire.LongerThan(filter.Get("resourceSubscriptions"), maxSubscriptions) || wire.LongerThan(filter.Get("taskIds"), maxSubscriptions) {
-		return nil, x.Refuse(errTooManySubscriptions)
-	}
-	uris, tasks := distinct(filter.Get("resourceSubscriptions")), distinct(filter.Get("taskIds"))
-	switch {
-	case filter == nil:
-		return nil, x.Refuse(wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object`))
-	case len(uris)+len(tasks) > maxSubscriptions:
-		return nil, x.Refuse(errTooManySubscriptions)
-	}
-	if len(tasks) > 0 {
-		if err := x.Client.NeedsTasks(); err != nil {
-			return nil, x.Refuse(err)
-		}
+	uris, tasks, err := x.subjects(filter)
+	if err != nil {
+		return nil, err
 	}
 	ctx, end := e.until(parent, e.open)
 	defer end()
@@ -78,10 +67,32 @@ func (e *Endpoint) listen(parent context.Context, x *exchange) (wire.Object, err
 	if !acknowledged {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "subscriptions/listen needs a client that accepts text/event-stream")
 	}
-	if box.drain(ctx, x.out, nil); parent.Err() == nil {
+	box.drain(ctx, x.out, nil)
+	if parent.Err() == nil {
 		box.flush(x.out) // a server's stream may end right after its last news
 	}
 	return wire.Object{}.WithMeta(tag), parent.Err()
+}
+
+// subjects returns the resources and tasks that a filter names, or refuses it.
+func (x *exchange) subjects(filter wire.Object) (uris, tasks []string, err error) {
+	if filter == nil {
+		return nil, nil, x.Refuse(wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object`))
+	}
+	uriArray, taskArray := filter.Get("resourceSubscriptions"), filter.Get("taskIds")
+	if wire.LongerThan(uriArray, maxSubscriptions) || wire.LongerThan(taskArray, maxSubscriptions) { // before they are decoded
+		return nil, nil, x.Refuse(errTooManySubscriptions)
+	}
+	uris, tasks = distinct(uriArray), distinct(taskArray)
+	if len(uris)+len(tasks) > maxSubscriptions {
+		return nil, nil, x.Refuse(errTooManySubscriptions)
+	}
+	if len(tasks) > 0 {
+		if err := x.Client.NeedsTasks(); err != nil {
+			return nil, nil, x.Refuse(err)
+		}
+	}
+	return uris, tasks, nil
 }
 
 func distinct(array wire.Value) []string {
@@ -121,7 +132,8 @@ func grant(wanted []string, start func(name string, promised func() bool) error)
 	<-late.Done()
 	mu.Lock()
 	defer mu.Unlock()
-	if wanted = slices.DeleteFunc(wanted, func(name string) bool { return refused[name] }); len(wanted) == 0 {
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return refused[name] })
+	if len(wanted) == 0 {
 		return nil
 	}
 	return wire.Strings(wanted)

@@ -91,7 +91,8 @@ func (c *conn) isLight() bool {
 
 // begin keeps the connection from making way, until end.
 func (c *conn) begin() {
-	if c.serving.Add(1); c.unpaid.Swap(0) > heavyBytes || !c.kept.Load() {
+	c.serving.Add(1)
+	if c.unpaid.Swap(0) > heavyBytes || !c.kept.Load() {
 		c.lobby.leave(c)
 	}
 }

@@ -66,7 +66,8 @@ func (l *lobby) burden(c *conn) {
 	if c.heavy != nil || c.closed || c.serving.Load() > 0 {
 		return
 	}
-	if c.heavy = l.heavy.PushBack(c); l.heavy.Len() > maxHeavy {
+	c.heavy = l.heavy.PushBack(c)
+	if l.heavy.Len() > maxHeavy {
 		l.evict(l.heavy.Front().Value.(*conn))
 	}
 }
@@ -91,7 +92,8 @@ func (l *lobby) keep(c *conn, idle *budget.Account) {
 	if c.closed || c.kept.Load() || c.stranger != nil || c.serving.Load() > 0 {
 		return
 	}
-	if c.tab = idle.Open(); c.tab.Set(idleConnCost) == nil {
+	c.tab = idle.Open()
+	if c.tab.Set(idleConnCost) == nil {
 		c.kept.Store(true)
 	} else {
 		c.stranger, c.since = l.strangers.PushBack(c), time.Now()

@@ -38,6 +38,17 @@ type queued struct {
 
 func (q queued) size() int { return 100 + len(q.method) + len(q.params) }
 
+func (q queued) repeats(other queued) bool {
+	return q.method == other.method && bytes.Equal(q.params, other.params)
+}
+
+func (q queued) message() *wire.Message {
+	return &wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)}
+}
+
+// isNews reports whether a notification says that a list or a resource has changed.
+func isNews(method string) bool { return wire.AnnouncesChange(method) || method == wire.MethodUpdated }
+
 // open has a workspace pay for what waits, until close.
 func (o *outbox) open(c *gateway.Client) { o.tab = c.Gateway.Fleet.Memory[budget.Traffic].Open() }
 
@@ -47,12 +58,8 @@ func (o *outbox) close() {
 	o.tab.Close()
 }
 
-// pay is for what it holds and some bytes more. It needs o.mu.
+// pay sets the tab to what the outbox holds and some bytes more. It needs o.mu.
 func (o *outbox) pay(more int) error { return o.tab.Set(budget.Message(o.bytes + o.sending + more)) }
-
-func (q queued) message() *wire.Message {
-	return &wire.Message{ID: q.id, Method: q.method, Params: wire.Members(q.params)}
-}
 
 // put copies a request or notification in. One notice of a change will do, so
 // it is dropped if the same one is waiting.
@@ -63,9 +70,7 @@ func (o *outbox) put(m *wire.Message) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if (wire.AnnouncesChange(q.method) || q.method == wire.MethodUpdated) && slices.ContainsFunc(o.queue, func(other queued) bool {
-		return other.method == q.method && bytes.Equal(other.params, q.params)
-	}) {
+	if isNews(q.method) && slices.ContainsFunc(o.queue, q.repeats) {
 		return
 	}
 	for len(o.queue) >= maxOutboxMessages || o.bytes > maxOutboxBytes {
@@ -78,7 +83,8 @@ func (o *outbox) put(m *wire.Message) {
 		}
 		o.pop()
 	}
-	o.queue, o.bytes = append(o.queue, q), o.bytes+q.size()
+	o.queue = append(o.queue, q)
+	o.bytes += q.size()
 	o.signal()
 }
 
@@ -93,7 +99,9 @@ func (o *outbox) signal() {
 // pop needs o.mu.
 func (o *outbox) pop() queued {
 	q := o.queue[0]
-	o.queue[0], o.queue, o.bytes = queued{}, o.queue[1:], o.bytes-q.size()
+	o.queue[0] = queued{} // so that its bytes are freed
+	o.queue = o.queue[1:]
+	o.bytes -= q.size()
 	return q
 }
 
@@ -144,7 +152,8 @@ func (o *outbox) sendAll(ctx context.Context, out sink) bool {
 		o.mu.Lock()
 		o.sending -= q.size()
 		if !sent {
-			o.queue, o.bytes = slices.Insert(o.queue, 0, q), o.bytes+q.size()
+			o.queue = slices.Insert(o.queue, 0, q) // for the next stream
+			o.bytes += q.size()
 			return false
 		}
 		_ = o.pay(0)

@@ -19,8 +19,8 @@ func sessionHome(c *identity.Caller, id string) string { return "session " + c.I
 
 func callerHome(c *identity.Caller) string { return "caller " + c.Workspace + " " + c.Owner }
 
-// own returns a new ID for something that this replica waits for.
-func (e *Endpoint) own() string {
+// newID returns an ID for something that this replica waits for.
+func (e *Endpoint) newID() string {
 	if e.cluster == nil {
 		return rand.Text()
 	}

@@ -52,7 +52,8 @@ func (e *Endpoint) stateless(ctx context.Context, c *gateway.Client, version str
 // openSession starts a session, which lasts until it is ended or ctx is.
 func (e *Endpoint) openSession(ctx context.Context, c *gateway.Client, state sessionState) *session {
 	s := e.stateless(ctx, c, state.Version)
-	s.capabilities, s.logLevel, c.Capabilities = state.Capabilities, state.Level, wire.Members(state.Capabilities)
+	c.Capabilities = wire.Members(state.Capabilities)
+	s.capabilities, s.logLevel = state.Capabilities, state.Level
 	s.subscriptions, s.questions = map[string]context.CancelFunc{}, map[string]chan wire.Message{}
 	s.ctx, s.end = context.WithCancel(ctx)
 	s.outbox.open(c)
@@ -93,7 +94,10 @@ func (s *session) change(apply func()) error {
 	defer s.changing.Unlock()
 	s.mu.Lock()
 	apply()
-	state := sessionState{s.client.Server, s.version, s.capabilities, s.logLevel, slices.Sorted(maps.Keys(s.subscriptions))}
+	state := sessionState{
+		Server: s.client.Server, Version: s.version, Capabilities: s.capabilities,
+		Level: s.logLevel, Subscriptions: slices.Sorted(maps.Keys(s.subscriptions)),
+	}
 	s.mu.Unlock()
 	if s.save == nil || s.ctx.Err() != nil {
 		return nil

@@ -14,8 +14,7 @@ func (s *session) notify(method string, params wire.Object) {
 		return
 	}
 	// Only news of changes is worth keeping for a stream that may never open.
-	news := wire.AnnouncesChange(method) || method == wire.MethodUpdated
-	if news || s.outbox.hasReader() && method != "notifications/progress" && logs(method, params, wire.Severity(s.level())) {
+	if isNews(method) || s.outbox.hasReader() && method != "notifications/progress" && logs(method, params, wire.Severity(s.level())) {
 		s.outbox.put(&wire.Message{Method: method, Params: params})
 	}
 }
@@ -30,7 +29,7 @@ func (s *session) ask(ctx context.Context, out sink, method string, params wire.
 		params = params.WithDefault("elicitationId", wire.String(rand.Text()))
 	}
 	// A random ID cannot be taken for one from before a restart.
-	id, answered := s.endpoint.own(), make(chan wire.Message, 1)
+	id, answered := s.endpoint.newID(), make(chan wire.Message, 1)
 	s.mu.Lock()
 	s.questions[id] = answered
 	s.mu.Unlock()

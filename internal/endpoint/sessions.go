@@ -116,58 +116,37 @@ func (t *sessions) stored(ctx context.Context, id string, guest gateway.Guest) (
 
 // admit brings a session into memory, unless another request just has.
 func (t *sessions) admit(id string, guest gateway.Guest, state sessionState) (*session, error) {
-	e := t.endpoint
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.live[id]
 	if s == nil || s.ctx.Err() != nil {
-		if t.perCaller[guest.Key.ID] >= maxPerCaller && !t.evictOne(func(c *gateway.Client) bool { return c.Key.ID == guest.Key.ID }) {
+		tab, ok := t.makeRoom(guest, sessionCost+10*len(state.Capabilities))
+		if !ok {
 			return nil, errTooManySessions
 		}
-		tab := guest.Gateway.Fleet.Memory[budget.Idle].Open()
-		for tab.Set(sessionCost+10*len(state.Capabilities)) != nil {
-			if !t.evictOne(func(c *gateway.Client) bool { return c.Gateway == guest.Gateway }) {
-				return nil, errTooManySessions
-			}
-		}
-		s = e.openSession(guest.Key.Valid(), e.newClient(guest, state.Server), state)
-		s.save = func(state sessionState) error {
-			encoded, _ := json.Marshal(state) // its only raw part was validated on arrival
-			return t.store.SaveSession(e.alive, id, guest.Key.ID, encoded)
-		}
-		t.live[id], s.usage.tab = s, tab
-		t.perCaller[guest.Key.ID]++
-		context.AfterFunc(s.ctx, func() {
-			if t.forget(id, s) && e.cluster != nil && e.open.Err() == nil {
-				e.cluster.Release(sessionHome(guest.Key, id))
-			}
-		})
+		s = t.open(id, guest, state)
+		s.usage.tab = tab
 	}
 	s.usage.requests++
 	return s, nil
 }
 
-// evictOne ends the idlest of some clients' sessions, which stays stored. It picks
-// from a sample, since every other session's requests wait meanwhile. It needs t.mu.
-func (t *sessions) evictOne(among func(*gateway.Client) bool) bool {
-	var idlest *session
-	sample := 64
-	for _, s := range t.live {
-		if s.usage.requests > 0 || !among(s.client) || s.ctx.Err() != nil {
-			continue
-		}
-		if idlest == nil || s.usage.last.Before(idlest.usage.last) {
-			idlest = s
-		}
-		if sample--; sample == 0 {
-			break
-		}
+// open starts a session, and keeps it in the table until it ends. It needs t.mu.
+func (t *sessions) open(id string, guest gateway.Guest, state sessionState) *session {
+	e := t.endpoint
+	s := e.openSession(guest.Key.Valid(), e.newClient(guest, state.Server), state)
+	s.save = func(state sessionState) error {
+		encoded, _ := json.Marshal(state) // its only raw part was validated on arrival
+		return t.store.SaveSession(e.alive, id, guest.Key.ID, encoded)
 	}
-	if idlest != nil {
-		idlest.usage.tab.Close()
-		idlest.end()
-	}
-	return idlest != nil
+	t.live[id] = s
+	t.perCaller[guest.Key.ID]++
+	context.AfterFunc(s.ctx, func() {
+		if t.forget(id, s) && e.cluster != nil && e.open.Err() == nil {
+			e.cluster.Release(sessionHome(guest.Key, id))
+		}
+	})
+	return s
 }
 
 // disown ends the copy of a session that is no longer this replica's, unless a call
@@ -185,10 +164,12 @@ func (t *sessions) forget(id string, s *session) (gone bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s.usage.tab.Close()
-	if gone = t.live[id] == s; gone {
+	gone = t.live[id] == s
+	if gone {
 		delete(t.live, id)
 	}
-	if t.perCaller[s.client.Key.ID]--; t.perCaller[s.client.Key.ID] == 0 {
+	t.perCaller[s.client.Key.ID]--
+	if t.perCaller[s.client.Key.ID] == 0 {
 		delete(t.perCaller, s.client.Key.ID)
 	}
 	return gone
@@ -209,40 +190,4 @@ func (t *sessions) remove(id string, s *session) error {
 	defer s.changing.Unlock()
 	defer s.end()
 	return t.store.DeleteSession(t.endpoint.alive, id)
-}
-
-// tidy expires sessions until the endpoint closes.
-func (t *sessions) tidy() {
-	ticker := time.NewTicker(10 * time.Minute)
-	defer ticker.Stop()
-	for {
-		select {
-		case now := <-ticker.C:
-			if err := t.expire(now); err != nil && t.endpoint.alive.Err() == nil {
-				t.endpoint.log.Error("cannot expire sessions", "error", err)
-			}
-		case <-t.endpoint.alive.Done():
-			return
-		}
-	}
-}
-
-func (t *sessions) expire(now time.Time) error {
-	var inUse []*session // whose last use the store should learn of, once a day
-	t.mu.Lock()
-	for _, s := range t.live {
-		if s.usage.requests == 0 && now.Sub(s.usage.last) >= liveIdleTimeout {
-			s.end()
-		} else if now.Sub(s.usage.saved) >= 24*time.Hour {
-			s.usage.saved = now
-			inUse = append(inUse, s)
-		}
-	}
-	t.mu.Unlock()
-	for _, s := range inUse {
-		if err := s.change(func() {}); err != nil {
-			return err
-		}
-	}
-	return t.store.PruneSessions(t.endpoint.alive, now.Add(-storedIdleTimeout), maxPerCaller)
 }

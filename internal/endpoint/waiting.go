@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -92,7 +91,7 @@ func (w *waitingCall) notify(method string, params wire.Object) {
 func (w *waitingCall) ask(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 	w.mu.Lock()
 	w.questions++
-	q := &question{ctx, strconv.Itoa(w.questions), inputRequest(method, params), make(chan wire.Message, 1)}
+	q := &question{ctx: ctx, key: strconv.Itoa(w.questions), request: inputRequest(method, params), outcome: make(chan wire.Message, 1)}
 	w.open = append(w.open, q)
 	w.mu.Unlock()
 	w.signal()
@@ -154,64 +153,4 @@ func (w *waitingCall) answer(answers wire.Object) {
 
 func (w *waitingCall) refuseAll(err *wire.Error) {
 	w.settle(func(*question) (wire.Message, bool) { return wire.Message{Error: err}, true })
-}
-
-// waitingCalls holds the calls that are between rounds.
-type waitingCalls struct {
-	hold func() (release func()) // keeps a replica from leaving
-
-	mu        sync.Mutex
-	parked    map[string]parked
-	perCaller map[string]int
-}
-
-type parked struct {
-	call    *waitingCall
-	release func()
-	expiry  *time.Timer
-}
-
-// park lets a call be taken once, by a new ID.
-func (t *waitingCalls) park(id string, w *waitingCall) *wire.Error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.parked) >= maxWaiting || t.perCaller[w.caller] >= maxWaitingPerCaller {
-		return wire.Errorf(wire.CodeInternal, "too many calls are already waiting for this client's answers")
-	}
-	if t.parked == nil {
-		t.parked, t.perCaller = map[string]parked{}, map[string]int{}
-	}
-	t.perCaller[w.caller]++
-	t.parked[id] = parked{w, t.hold(), time.AfterFunc(answerTimeout, func() {
-		if t.take(id) != nil {
-			w.cancel()
-		}
-	})}
-	return nil
-}
-
-func (t *waitingCalls) take(id string) *waitingCall {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	p, ok := t.parked[id]
-	if !ok {
-		return nil
-	}
-	p.expiry.Stop()
-	p.release()
-	delete(t.parked, id)
-	if t.perCaller[p.call.caller]--; t.perCaller[p.call.caller] == 0 {
-		delete(t.perCaller, p.call.caller)
-	}
-	return p.call
-}
-
-// await returns when the parked calls have ended.
-func (t *waitingCalls) await() {
-	t.mu.Lock()
-	all := maps.Clone(t.parked)
-	t.mu.Unlock()
-	for _, p := range all {
-		<-p.call.done
-	}
 }

@@ -12,7 +12,7 @@ type workers struct {
 	idle atomic.Int32
 }
 
-// run is the go statement.
+// run starts a job, as the go statement would.
 func (w *workers) run(job func()) {
 	select {
 	case w.jobs <- job:
@@ -24,7 +24,8 @@ func (w *workers) run(job func()) {
 func (w *workers) work(job func()) {
 	for job != nil {
 		job()
-		if job = nil; w.idle.Add(1) <= maxIdleWorkers {
+		job = nil
+		if w.idle.Add(1) <= maxIdleWorkers {
 			select {
 			case job = <-w.jobs:
 			case <-w.quit:

@@ -16,7 +16,10 @@ import (
 func (s *Server) authorize(rules config.Egress) {
 	if s.common != nil {
 		s.client, s.oauth = s.common.client, s.common.oauth
-	} else if s.client = rules.Guard(s.config).Client(); s.config.MayUseOAuth() {
+	} else {
+		s.client = rules.Guard(s.config).Client()
+	}
+	if s.common == nil && s.config.MayUseOAuth() {
 		s.oauth = account.NewServer(account.Options{
 			Store: s.fleet.store, Workspace: s.fleet.workspace, Server: s.Name, Address: s.loginAddress,
 			URL: s.config.URL, Settings: s.config.OAuth, Client: s.client, Refreshes: &s.fleet.refreshes,

@@ -37,16 +37,18 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer) error) (off
 	tab := s.fleet.Memory[budget.Traffic].Open() // for the lists that wait for the rest
 	defer tab.Close()
 	add := func(kind wire.Kind) error {
-		list, err := list(ctx, sl.conn, kind, listTimeout)
+		list, err := listWithin(ctx, sl.conn, kind, listTimeout)
 		if err != nil {
 			return err
 		}
-		offer.Lists[kind], offer.Warnings = list.Items, append(offer.Warnings, list.Warnings...)
+		offer.Lists[kind] = list.Items
+		offer.Warnings = append(offer.Warnings, list.Warnings...)
 		size := 0
 		for _, item := range list.Items {
 			size += len(item)
 		}
-		if tab.Force(tab.Held() + size); list.TTL > 0 {
+		tab.Force(tab.Held() + size)
+		if list.TTL > 0 {
 			ttl = min(cmp.Or(ttl, list.TTL), list.TTL)
 		}
 		return nil
@@ -80,7 +82,7 @@ func (sl *slot) fetch(ctx context.Context, early func(catalog.Offer) error) (off
 	return offer, ttl, err
 }
 
-func list(ctx context.Context, conn *upstream.Conn, kind wire.Kind, limit time.Duration) (*upstream.List, error) {
+func listWithin(ctx context.Context, conn *upstream.Conn, kind wire.Kind, limit time.Duration) (*upstream.List, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, &failure.Failure{
 		Reason: failure.Timeout, Detail: fmt.Sprintf("no list within %v", limit), Remedy: "Check that it is not overloaded.",
 	})

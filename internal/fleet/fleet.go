@@ -58,9 +58,11 @@ type Fleet struct {
 
 // New returns a workspace's fleet, with no servers.
 func New(workspace string, s *store.Store, pins *review.Pins, log *slog.Logger) *Fleet {
-	f := &Fleet{workspace: workspace, store: s, pins: pins, log: log, config: config.Default(), starting: map[*Server]bool{}, failing: map[*Server]bool{}}
+	f := &Fleet{
+		workspace: workspace, store: s, pins: pins, log: log, config: config.Default(),
+		remembering: semaphore.NewWeighted(maxRemembering), starting: map[*Server]bool{}, failing: map[*Server]bool{},
+	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
-	f.remembering = semaphore.NewWeighted(maxRemembering)
 	f.setServers(map[string]*Server{})
 	f.personal.all = map[LoginKey]*Server{}
 	f.personal.logins.Store(newLogins(nil))
@@ -77,10 +79,11 @@ func (f *Fleet) Apply(cfg *config.Config, all map[LoginKey]Login) {
 	defer close(before.changed)
 	old, next := *f.servers.Load(), map[string]*Server{}
 	defer f.followLogins(before.all, all, old)
-	sameEgress := cfg.Egress.Equal(f.config.Egress)
+	sameSize, sameEgress := cfg.MaxMessageSize == f.config.MaxMessageSize, cfg.Egress.Equal(f.config.Egress)
 	for _, entry := range cfg.Servers {
 		s := old[entry.Name]
-		if s == nil || !reflect.DeepEqual(s.config, entry) || cfg.MaxMessageSize != f.config.MaxMessageSize || entry.URL != "" && !sameEgress || s.loginChanged() {
+		sameSettings := sameSize && (sameEgress || entry.URL == "")
+		if s == nil || !sameSettings || !reflect.DeepEqual(s.config, entry) || s.loginChanged() {
 			s = f.newServer(entry, cfg, nil, "")
 			s.succeed(old[entry.Name])
 		}
@@ -112,7 +115,8 @@ func (f *Fleet) publish(s *Server, l *catalog.Listing) {
 	defer f.applying.Unlock()
 	s.mu.Lock() // so that no slot compares its own lists with these meanwhile
 	defer s.mu.Unlock()
-	if before := s.listing.Swap(l); s.common != nil {
+	before := s.listing.Swap(l)
+	if s.common != nil {
 		s.announce(before, l)
 	} else if f.Server(s.Name) == s {
 		f.watchers.tell(s.Name, f.catalog.Put(s.Name, l), l, func(c *Client) bool { return f.owned.at(c, s) == nil })

@@ -26,7 +26,8 @@ func (o *ownListings) set(sl *slot, l *catalog.Listing) *catalog.Listing {
 	slots := o.byCaller[caller]
 	before := slots[sl]
 	if l == nil {
-		if delete(slots, sl); len(slots) == 0 {
+		delete(slots, sl)
+		if len(slots) == 0 {
 			delete(o.byCaller, caller)
 		}
 		return before

@@ -10,8 +10,8 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 )
 
-// priceOf returns about what an offer's listing takes: each definition is kept
-// as it came, as it is shown, and in the joined lists, and has a place in tables.
+// priceOf returns about what an offer's listing takes: each definition may be
+// held as it came, as it was repaired, and in the joined lists, and has a place in tables.
 func priceOf(offer catalog.Offer) int {
 	const copies, itemCost = 4, 400
 	price := copies * (len(offer.Info.Instructions) + len(offer.Info.Server) + len(offer.Info.Capabilities))

@@ -25,6 +25,12 @@ type memory struct {
 	Offer    catalog.Offer     `json:"offer"`
 }
 
+// hasDigest reports whether m is stored as bytes with that digest, without making them.
+func (m memory) hasDigest(want [sha256.Size]byte) bool {
+	digest := sha256.New()
+	return json.MarshalWrite(digest, m, wire.AsSent) == nil && bytes.Equal(digest.Sum(nil), want[:])
+}
+
 // fingerprint leaves out credentials, so that the tools of a server whose key
 // has been changed, or has gone missing, are still known.
 func (s *Server) fingerprint() string {
@@ -61,7 +67,7 @@ func (s *Server) loadMemory() ([]byte, error) {
 	if !s.hasLogin() {
 		return f.store.ServerMemory(f.ctx, s.fingerprint())
 	}
-	m, err := memoryOf(f.workspace, LoginKey{s.owner, s.Name}).Read(f.ctx, f.store)
+	m, err := memoryOf(f.workspace, s.loginKey(s.owner)).Read(f.ctx, f.store)
 	if err == nil && m.Fingerprint != s.fingerprint() {
 		err = store.ErrNotFound
 	}
@@ -77,10 +83,11 @@ func (s *Server) saveMemory(encoded []byte) error {
 		if connected, err := s.account.Stored(tx); !connected {
 			return err
 		}
-		return memoryOf(f.workspace, LoginKey{s.owner, s.Name}).Put(tx, accountMemory{s.fingerprint(), encoded}, time.Time{})
+		return memoryOf(f.workspace, s.loginKey(s.owner)).Put(tx, accountMemory{Fingerprint: s.fingerprint(), Memory: encoded}, time.Time{})
 	})
 }
 
+// recall starts the server with what was last stored about it.
 func (s *Server) recall() {
 	if s.config.Transport == string(upstream.SSE) {
 		s.known.Transport = upstream.SSE
@@ -117,8 +124,8 @@ func (s *Server) remember(offer catalog.Offer, protocol upstream.Protocol) {
 	if protocol.Guessed {
 		protocol = upstream.Protocol{}
 	}
-	m, digest := memory{protocol, offer}, sha256.New()
-	same := json.MarshalWrite(digest, m, wire.AsSent) == nil && bytes.Equal(digest.Sum(nil), s.saved[:])
+	m := memory{Protocol: protocol, Offer: offer}
+	same := m.hasDigest(s.saved)
 	if same && s.waiting.Load() == 0 {
 		return
 	}

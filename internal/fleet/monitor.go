@@ -25,21 +25,22 @@ const (
 
 // monitor checks the server until it is replaced.
 func (s *Server) monitor() {
-	primary, backoff, longest := s.primary, time.Duration(0), maxBackoff
+	longest := maxBackoff
 	if s.common != nil {
 		longest = maxPeriod // or an outage would bring a retry for each person
 	}
+	var backoff, wait time.Duration
+	check := func() {
+		period, f := s.check()
+		if f == nil {
+			backoff, wait = 0, period
+			return
+		}
+		backoff = min(max(2*backoff, minBackoff), longest)
+		wait = max(backoff, min(f.RetryAfter*5/4, maxPeriod))
+	}
 	for {
-		var wait time.Duration
-		primary.refreshOnce(s.current, func() {
-			period, f := s.check()
-			if wait = period; f == nil {
-				backoff = 0
-				return
-			}
-			backoff = min(max(2*backoff, minBackoff), longest)
-			wait = max(backoff, min(f.RetryAfter*5/4, maxPeriod))
-		})
+		s.primary.refreshOnce(s.current, check)
 		if !s.rest(wait) {
 			return
 		}
@@ -49,33 +50,23 @@ func (s *Server) monitor() {
 // rest waits until the next check is due, and reports false if there is to be
 // none. A process that sleeps is not woken just to be checked.
 func (s *Server) rest(wait time.Duration) bool {
-	for s.sweep(time.Now()); ; {
+	s.sweep(time.Now())
+	for {
 		select {
 		case <-s.current.Done():
 			return false
 		case <-s.primary.wanted:
 			return true
 		case <-time.After(wait - rand.N(wait/5+1)):
-			asleep := s.sweep(time.Now())
-			if s.common != nil && s.unwanted(time.Now()) {
-				s.retire()
-				return false
-			}
-			if s.refreshSiblings(); !asleep {
-				return true
-			}
 		}
-	}
-}
-
-// refreshSiblings keeps current the lists that the primary's do not stand for:
-// those of other processes, and of sessions that have lists of their own.
-func (s *Server) refreshSiblings() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, sl := range s.slots {
-		if sl != s.primary && (s.config.Command != "" && sl.conn.Connected() || s.fleet.owned.get(sl) != nil) {
-			sl.scheduleRefresh()
+		asleep := s.sweep(time.Now())
+		if s.common != nil && s.unwanted(time.Now()) {
+			s.retire()
+			return false
+		}
+		s.refreshSiblings()
+		if !asleep {
+			return true
 		}
 	}
 }
@@ -92,45 +83,55 @@ func (sl *slot) restartIfUnused() bool {
 	return sl.leases == 0
 }
 
-// check fetches the lists and reports the outcome.
-func (s *Server) check() (period time.Duration, f *failure.Failure) {
-	primary := s.primary
-	offer, ttl, err := primary.fetch(s.current, s.accept)
+// check fetches the lists and reports the outcome. It returns the time until the
+// next check, or else a failure to back off from.
+func (s *Server) check() (time.Duration, *failure.Failure) {
+	offer, ttl, err := s.primary.fetch(s.current, s.accept)
 	if s.current.Err() != nil {
 		return 0, nil //nolint:nilerr // it was replaced, and that is no failure
 	}
 	if err == nil {
 		err = s.accept(offer)
 	}
-	if err != nil {
-		var needsLogin bool
-		if f, needsLogin = s.diagnose(err); needsLogin {
-			f.MayHaveRun = false
-			s.report(&health{state: NeedsLogin, failure: f})
-			return maxPeriod, nil // a login replaces the server, so there is no hurry
+	if err == nil {
+		if s.common != nil {
+			ttl = maxPeriod // there is one for each person
 		}
-		f.MayHaveRun = false // only lists were asked for
-		if isOverload(f) && s.health.Load().state == Healthy {
-			return 0, f // which says nothing of the server
-		}
-		_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
-		if answered && primary.adopted.Load() && primary.conn.Connected() && s.listing.Load() != nil {
-			// The process is one caller's, and its words may be about that caller.
-			s.report(&health{state: Healthy, ownerFailure: f})
-			return 0, f
-		}
-		// A process that is busy with one caller's call says nothing of the others'.
-		busy := f.Reason == failure.Timeout && !primary.restartIfUnused() && s.config.Command != ""
-		answered = answered || errors.Is(err, budget.ErrFull) && s.listing.Load() != nil
-		s.report(&health{state: Failing, failure: f, callable: (answered || busy) && primary.conn.Connected()})
-		return 0, f
+		return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
 	}
-	if s.common != nil {
-		ttl = maxPeriod // there is one for each person
+	f, needsLogin := s.diagnose(err)
+	f.MayHaveRun = false // only lists were asked for
+	if needsLogin {
+		s.report(&health{state: NeedsLogin, failure: f})
+		return maxPeriod, nil // a login replaces the server, so there is no hurry
 	}
-	return min(max(cmp.Or(ttl, defaultPeriod), minPeriod), maxPeriod), nil
+	s.checkFailed(err, f)
+	return 0, f
 }
 
+// checkFailed reports what a failure to list says about the server.
+func (s *Server) checkFailed(err error, f *failure.Failure) {
+	if isOverload(f) && s.health.Load().state == Healthy {
+		return // the gateway is at fault
+	}
+	primary, listed := s.primary, s.listing.Load() != nil
+	_, answered := err.(*upstream.Error) //nolint:errorlint // inside a failure it is only the cause
+	if answered && listed && primary.adopted.Load() && primary.conn.Connected() {
+		// The process is one caller's, and its words may be about that caller.
+		s.report(&health{state: Healthy, ownerFailure: f})
+		return
+	}
+	// A process that is busy with one caller's call says nothing of the others'.
+	busy := false
+	if f.Reason == failure.Timeout {
+		restarted := primary.restartIfUnused()
+		busy = !restarted && s.config.Command != ""
+	}
+	outgrown := listed && errors.Is(err, budget.ErrFull)
+	s.report(&health{state: Failing, failure: f, callable: (answered || busy || outgrown) && primary.conn.Connected()})
+}
+
+// accept puts an offer in place, unless there is no memory for it.
 func (s *Server) accept(offer catalog.Offer) (err error) {
 	primary := s.primary
 	// What a child lists once it has served a caller may be about that caller.

@@ -33,7 +33,7 @@ func Probe(ctx context.Context, entry config.Server, rules config.Egress) (*Prob
 		return nil, explain(target, err)
 	}
 	defer conn.Close()
-	tools, err := list(ctx, conn, wire.Tools, probeTimeout)
+	tools, err := listWithin(ctx, conn, wire.Tools, probeTimeout)
 	if err != nil {
 		return nil, explain(target, err)
 	}
@@ -41,7 +41,7 @@ func Probe(ctx context.Context, entry config.Server, rules config.Egress) (*Prob
 	for _, definition := range tools.Items {
 		offer.Lists[wire.Tools] = append(offer.Lists[wire.Tools], credentials.Value(definition))
 	}
-	return &Probed{conn.Protocol(), catalog.Build(entry.Name, offer)}, nil
+	return &Probed{Protocol: conn.Protocol(), Listing: catalog.Build(entry.Name, offer)}, nil
 }
 
 func targetOf(entry config.Server) upstream.Server {

@@ -64,12 +64,13 @@ func (sl *slot) takeTurn(ctx context.Context, c *Client, id string, ask upstream
 			return sl.noRoots(ctx, "is busy with another client's calls under that client's roots")
 		}
 		r.mu.Lock()
-		unneeded := r.ignored || c.Capabilities.Get("roots") == nil || r.client == id && r.fresh && sl.conn.Connected()
 		mine := r.client == id
+		unneeded := r.ignored || c.Capabilities.Get("roots") == nil || mine && r.fresh && sl.conn.Connected()
 		r.mu.Unlock()
 		if unneeded {
 			break
-		} else if mine || turns == everyTurn {
+		}
+		if mine || turns == everyTurn {
 			if !sl.handOver(limited, c, id, ask) {
 				r.turns.Release(turns)
 				return sl.noRoots(ctx, "asked for the client's roots, and the client gave none")
@@ -144,12 +145,14 @@ func (sl *slot) handOver(ctx context.Context, c *Client, id string, ask upstream
 func (r *roots) askedFor(s *Server) upstream.AskFunc {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.wanted, r.ignored = true, false; r.handover != nil {
+	r.wanted, r.ignored = true, false
+	if r.handover != nil {
 		return r.handover
 	}
 	// It may have restarted, and the next call must not overtake the answer.
 	session := r.session
-	if r.fresh = false; session == nil {
+	r.fresh = false
+	if session == nil {
 		return nil
 	}
 	return func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {

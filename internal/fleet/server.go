@@ -20,14 +20,6 @@ import (
 	"github.com/mcpgateway/mcp-gateway/upstream"
 )
 
-// How long a request waits for a server that is not ready.
-const (
-	firstListWait  = 5 * time.Second // for a list, if none is stored
-	freshListWait  = time.Second     // for a list, if one is
-	retryWait      = 2 * time.Second // for one more try of a failing server
-	minRetryPeriod = time.Second     // between the tries that requests cause
-)
-
 // A Server is one entry of the configuration at work. An edit replaces it.
 type Server struct {
 	Name    string
@@ -39,7 +31,7 @@ type Server struct {
 	masker      func() func(string) string
 	credentials *inspect.Masker
 	client      *http.Client
-	maxSize     int // on a message's size
+	maxSize     int // of a message
 	stderr      *tail
 
 	// Traffic is shared by all that stand under the server's name.
@@ -73,7 +65,7 @@ type Server struct {
 	wanted     atomic.Bool // since the monitor last looked
 	lastWanted time.Time
 
-	bereft sync.Map // each caller whose process went with the server before this one
+	lostProcess sync.Map // the callers whose processes ended with the server that this one replaced
 
 	mu     sync.Mutex
 	listed budget.Tab // pays for the listing
@@ -87,8 +79,9 @@ func byName(a, b *Server) int { return strings.Compare(a.Name, b.Name) }
 // newServer returns a common server, or given one, an owner's own.
 func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Server, caller string) *Server {
 	s := &Server{
-		Name: entry.Name, address: addressOf(entry), common: common, owner: caller, fleet: f, config: entry, maxSize: cfg.MaxMessageSize,
-		target: targetOf(entry), loginAddress: loginAddressOf(entry),
+		Name: entry.Name, fleet: f, common: common, owner: caller,
+		config: entry, maxSize: cfg.MaxMessageSize, target: targetOf(entry),
+		address: addressOf(entry), loginAddress: loginAddressOf(entry),
 		stderr: &tail{}, answered: make(chan struct{}), slots: map[owner]*slot{}, idle: make(chan struct{}, 1),
 		settleBy: time.Now().Add(firstListWait),
 	}
@@ -116,7 +109,8 @@ func (f *Fleet) newServer(entry config.Server, cfg *config.Config, common *Serve
 	if entry.Problem == "" && entry.URL != "" {
 		s.authorize(cfg.Egress)
 	}
-	if s.recall(); s.listing.Load() != nil {
+	s.recall()
+	if s.listing.Load() != nil {
 		s.settleBy = time.Now().Add(freshListWait)
 	}
 	if entry.Problem == "" {
@@ -146,7 +140,8 @@ func (s *Server) start() {
 
 // run checks the server until it is replaced, then lets its calls finish.
 func (s *Server) run() {
-	if s.monitor(); s.common != nil {
+	s.monitor()
+	if s.common != nil {
 		s.leave()
 	}
 	for s.busy() && s.fleet.ctx.Err() == nil {
@@ -192,55 +187,5 @@ func (s *Server) Config() *config.Server { return &s.config }
 // Known reports whether it is settled what the server offers.
 func (s *Server) Known() bool { return s.listing.Load() != nil || s.config.Disabled }
 
-// await waits for done, for at most wait.
-func (s *Server) await(ctx context.Context, done <-chan struct{}, wait time.Duration) {
-	if wait <= 0 {
-		return
-	}
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	select {
-	case <-done:
-	case <-timer.C:
-	case <-ctx.Done():
-	case <-s.current.Done():
-	}
-}
-
-// Settle gives the server a moment for its first answer.
-func (s *Server) Settle(ctx context.Context) {
-	if s.health.Load().state != Starting {
-		return
-	}
-	if s.listing.Load() == nil {
-		s.await(ctx, s.answered, firstListWait)
-	} else {
-		s.await(ctx, s.answered, time.Until(s.settleBy))
-	}
-}
-
-// Ready returns nil if the server is worth calling, and otherwise why it is
-// not. It waits for the very first answer, and briefly for a failing server to
-// be tried again.
-func (s *Server) Ready(ctx context.Context) error {
-	switch h := s.health.Load(); h.state {
-	case Healthy:
-		return nil
-	case Starting:
-		s.await(ctx, s.answered, s.config.StartTimeout+listTimeout)
-	case Failing, NeedsLogin:
-		if time.Since(h.checked) >= h.failure.RetryAfter && (h.state == Failing || s.account != nil) {
-			s.await(ctx, s.primary.requestRefresh(), retryWait)
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if s.current.Err() != nil {
-		return ErrReplaced // the edit may be the very one that mends it
-	}
-	if h := s.health.Load(); h.state != Healthy && !h.callable {
-		return s.unavailable(h)
-	}
-	return nil
-}
+// Replaced is closed when the server has been reconfigured or removed.
+func (s *Server) Replaced() <-chan struct{} { return s.current.Done() }

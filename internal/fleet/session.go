@@ -47,7 +47,8 @@ func (s *Session) End() {
 	for _, sl := range s.joined() {
 		sl.server.mu.Lock()
 		delete(sl.sessions, s)
-		if sl.lastUsed = time.Now(); sl.owner.session == s && sl.server.slots[sl.owner] == sl {
+		sl.lastUsed = time.Now()
+		if sl.owner.session == s && sl.server.slots[sl.owner] == sl {
 			sl.server.remove(sl)
 		}
 		sl.server.mu.Unlock()

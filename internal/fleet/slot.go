@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"github.com/mcpgateway/mcp-gateway/failure"
 	"github.com/mcpgateway/mcp-gateway/internal/budget"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 	"github.com/mcpgateway/mcp-gateway/upstream"
@@ -40,13 +38,7 @@ type slot struct {
 
 	wanted           chan struct{} // asks for the lists to be fetched
 	pace, recoveries *rate.Limiter
-	refresh          struct {
-		sync.Mutex
-		next    chan struct{} // closed when the next fetch has ended
-		latest  chan struct{} // the same, for the one that was last asked for
-		running bool          // a sibling's refresher is
-		asked   time.Time     // when a request last caused one
-	}
+	refresh          refreshState
 }
 
 // newSlot opens the primary connection, or a sibling of the given one.
@@ -118,79 +110,6 @@ func (sl *slot) notified(method string, params wire.Object) {
 	}
 	for _, session := range sl.listeners() {
 		session.Notify(sl.server, method, params)
-	}
-}
-
-// interrupted makes up for the announcements that may have been missed. While
-// the server fails, or if this keeps happening, the monitor's own pace decides.
-func (sl *slot) interrupted() {
-	s := sl.server
-	if (sl == s.primary || s.fleet.owned.get(sl) != nil) && s.health.Load().state == Healthy && sl.recoveries.Allow() {
-		sl.scheduleRefresh()
-	}
-}
-
-// requestRefresh is scheduleRefresh at the rate that requests may cause it. If
-// it is too soon, the channel is that of the latest fetch, which may yet help.
-func (sl *slot) requestRefresh() <-chan struct{} {
-	sl.refresh.Lock()
-	defer sl.refresh.Unlock()
-	if time.Since(sl.refresh.asked) >= minRetryPeriod {
-		sl.refresh.asked = time.Now()
-		sl.wantRefresh()
-	}
-	return sl.refresh.latest
-}
-
-// scheduleRefresh has the lists fetched.
-func (sl *slot) scheduleRefresh() {
-	sl.refresh.Lock()
-	defer sl.refresh.Unlock()
-	sl.wantRefresh()
-}
-
-// wantRefresh needs sl.refresh.
-func (sl *slot) wantRefresh() {
-	sl.refresh.latest = sl.refresh.next
-	trySend(sl.wanted, struct{}{})
-	if sl != sl.server.primary && !sl.refresh.running {
-		sl.refresh.running = true
-		go sl.refreshSibling()
-	}
-}
-
-// refreshOnce runs one fetch, which satisfies all who have asked for one so far.
-func (sl *slot) refreshOnce(ctx context.Context, fetch func()) {
-	paced := sl.pace.Wait(ctx) == nil
-	sl.refresh.Lock()
-	done := sl.refresh.next
-	sl.refresh.next = make(chan struct{})
-	select {
-	case <-sl.wanted:
-	default:
-	}
-	sl.refresh.Unlock()
-	defer close(done)
-	if paced {
-		fetch()
-	}
-}
-
-// refreshSibling fetches a sibling's own lists for as long as they are wanted.
-func (sl *slot) refreshSibling() {
-	for again := true; again; {
-		sl.refreshOnce(sl.ctx, func() {
-			// A failure here shows in the owner's next call.
-			if offer, _, err := sl.fetch(sl.ctx, sl.keep); err == nil {
-				_ = sl.keep(offer)
-			} else if f := failure.Classify(err); f != nil && f.Reason == failure.Timeout {
-				sl.restartIfUnused()
-			}
-		})
-		sl.refresh.Lock()
-		again = len(sl.wanted) > 0 && sl.ctx.Err() == nil
-		sl.refresh.running = again
-		sl.refresh.Unlock()
 	}
 }
 

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -29,21 +28,3 @@ func (s *Server) Subscribe(ctx context.Context, c *Client, uri string, updated f
 		release()
 	}, nil
 }
-
-// Hold ends the lease but keeps the connection from being closed as idle. A
-// replaced server waits for leases, and not for holds.
-func (l Lease) Hold() (release func()) {
-	s := l.slot.server
-	count := func(n int) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		l.slot.holds += n
-		l.slot.lastUsed = time.Now()
-	}
-	count(1)
-	_ = l.Release(nil)
-	return func() { count(-1) }
-}
-
-// Replaced is closed when the server has been reconfigured or removed.
-func (s *Server) Replaced() <-chan struct{} { return s.current.Done() }

@@ -20,7 +20,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	const kept = 8 * tailSize
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, p[max(0, len(p)-kept):]...); len(t.data) > 2*kept {
+	t.data = append(t.data, p[max(0, len(p)-kept):]...)
+	if len(t.data) > 2*kept {
 		t.data = t.data[:copy(t.data, t.data[len(t.data)-kept:])]
 	}
 	return len(p), nil

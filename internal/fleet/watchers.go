@@ -24,7 +24,7 @@ type watcher struct {
 // really changes. If server is not "", only that one's lists count. Likewise it
 // calls locked when a server comes to need the client's login.
 func (f *Fleet) Watch(c *Client, server string, changed func(before, after *catalog.Listing), locked func(*Server)) (stop func()) {
-	ws, w := &f.watchers, &watcher{c, server, changed, locked}
+	ws, w := &f.watchers, &watcher{client: c, server: server, changed: changed, locked: locked}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if ws.all == nil {
@@ -36,7 +36,8 @@ func (f *Fleet) Watch(c *Client, server string, changed func(before, after *cata
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
 		delete(ws.all, w)
-		if ws.callers[c.Caller]--; ws.callers[c.Caller] == 0 {
+		ws.callers[c.Caller]--
+		if ws.callers[c.Caller] == 0 {
 			delete(ws.callers, c.Caller)
 		}
 	}

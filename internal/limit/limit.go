@@ -28,7 +28,7 @@ func (l Limit) Check() error {
 
 // Or fills in what l leaves open.
 func (l Limit) Or(fallback Limit) Limit {
-	if l.Rate == (Rate{}) {
+	if l.Rate.IsZero() {
 		l.Rate = fallback.Rate
 	}
 	if l.Concurrency == 0 {
@@ -58,7 +58,7 @@ var (
 func (r *Rate) UnmarshalText(text []byte) error {
 	if m := rateSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(string(text)))); m != nil {
 		if calls, _ := strconv.Atoi(m[1]); calls > 0 && units[m[2]] > 0 {
-			*r = Rate{calls, units[m[2]]}
+			*r = Rate{Calls: calls, Per: units[m[2]]}
 			return nil
 		}
 	}

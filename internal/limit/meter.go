@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
-
 	"golang.org/x/time/rate"
 )
 
@@ -39,7 +38,7 @@ type Meter struct {
 	drawing singleflight.Group
 	mu      sync.Mutex
 	gauges  [scopes]map[string]*gauge
-	kept    [scopes]int // at the last sweep
+	kept    [scopes]int // how many gauges the last sweep left
 }
 
 type gauge struct {
@@ -66,14 +65,16 @@ type Permit struct {
 
 // Take admits a call under all its limits, or charges it to none.
 func (m *Meter) Take(claim *Claim) (Permit, *Refusal) {
-	p, r := m.take(claim)
-	for ; r != nil && r.RetryAfter == 0 && m.Well != nil; p, r = m.take(claim) {
+	for {
+		p, r := m.take(claim)
+		if r == nil || r.RetryAfter > 0 || m.Well == nil {
+			return p, r
+		}
 		m.draw(r.Scope, claim[r.Scope].Name, claim[r.Scope].Limit.Rate)
 	}
-	return p, r
 }
 
-// take refuses with no time to wait if only a share is empty.
+// take tries once. A refusal without a RetryAfter means that drawing from the well may help.
 func (m *Meter) take(claim *Claim) (Permit, *Refusal) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -86,15 +87,18 @@ func (m *Meter) take(claim *Claim) (Permit, *Refusal) {
 			now = time.Now()
 		}
 		p.gauges[scope] = m.gauge(scope, claim[scope].Name, l.Rate)
-		if r := p.gauges[scope].refusal(l, now); r != nil && (worst == nil || r.RetryAfter > worst.RetryAfter) {
-			worst, r.Scope = r, scope
+		r := p.gauges[scope].refusal(l, now)
+		if r != nil && (worst == nil || r.RetryAfter > worst.RetryAfter) {
+			worst = r
+			worst.Scope = scope
 		}
 	}
 	if worst != nil {
 		return Permit{}, worst
 	}
 	for _, g := range p.gauges {
-		if g.inFlight++; g.bucket != nil {
+		g.inFlight++
+		if g.bucket != nil {
 			g.bucket.ReserveN(now, 1)
 		} else if g.share != nil {
 			g.share.tokens--
@@ -123,9 +127,12 @@ func (m *Meter) gauge(scope Scope, name string, r Rate) *gauge {
 		m.gauges[scope][name] = g
 	}
 	if g.rate != r {
-		if g.rate, g.bucket, g.share = r, nil, nil; !r.IsZero() && m.Well != nil {
+		g.rate, g.bucket, g.share = r, nil, nil
+		switch {
+		case r.IsZero():
+		case m.Well != nil:
 			g.share = new(share)
-		} else if !r.IsZero() {
+		default:
 			g.bucket = rate.NewLimiter(rate.Limit(float64(r.Calls)/r.Per.Seconds()), r.Calls)
 		}
 	}

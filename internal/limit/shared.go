@@ -25,16 +25,24 @@ func (s *share) refusal(r Rate, now time.Time) *Refusal {
 	return &Refusal{Limit: r.String(), RetryAfter: max(s.dry.Sub(now), 0), Err: s.err}
 }
 
+// wellRetry is how long a well that has failed counts as dry.
+const wellRetry = 100 * time.Millisecond
+
+// draw refills a share. The calls that find it empty together make one query.
 func (m *Meter) draw(scope Scope, name string, r Rate) {
 	bucket := fmt.Sprint(scope, " ", r, " ", name)
 	_, _, _ = m.drawing.Do(bucket, func() (any, error) {
 		got, wait, err := m.Well(bucket, r, max(r.Calls/100, 1))
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if s := m.gauge(scope, name, r).share; got > 0 {
+		s := m.gauge(scope, name, r).share
+		switch {
+		case got > 0:
 			*s = share{tokens: s.tokens + got}
-		} else if s.dry, s.err = time.Now().Add(max(wait, time.Millisecond)), err; err != nil {
-			s.dry = time.Now().Add(100 * time.Millisecond)
+		case err != nil:
+			s.dry, s.err = time.Now().Add(wellRetry), err
+		default:
+			s.dry, s.err = time.Now().Add(max(wait, time.Millisecond)), nil
 		}
 		return nil, nil
 	})

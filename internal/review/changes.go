@@ -65,7 +65,11 @@ func (p *Pins) waiting(ctx context.Context, server string, read func(store.PinsK
 		if server != "" && key.Server != server {
 			continue
 		}
-		s, err := decode(read(key))
+		stored, err := read(key)
+		if err != nil {
+			return nil, err
+		}
+		s, err := decode(stored)
 		if err != nil {
 			return nil, err
 		}

@@ -12,13 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/mcpgateway/mcp-gateway/internal/audit"
 	"github.com/mcpgateway/mcp-gateway/internal/catalog"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/store"
-	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // Pins are those of one workspace. They live in the store alone, which other
@@ -58,30 +55,27 @@ func workspaceFlag(workspace string) string {
 // records each change.
 func (p *Pins) Screen(ctx context.Context, subject Subject, offer catalog.Offer) (shown catalog.Offer, waiting int, err error) {
 	key := store.PinsKey{Workspace: p.Workspace, Server: subject.Server, Address: subject.Address}
-	var s *screening
-	var screened []byte // the sheet that s began with
-	screen := func(stored []byte, err error) error {
-		if err != nil || s != nil && bytes.Equal(stored, screened) {
-			return err
-		}
-		s, screened = &screening{Subject: subject}, stored
-		if s.sheet, err = decode(stored, nil); err == nil {
-			shown = s.run(offer)
-			waiting = s.waiting()
-		}
-		return err
+	stored, err := p.Store.Pins(ctx, key)
+	if err != nil {
+		return shown, 0, err
 	}
-	// Nearly always nothing has changed, and nothing need be written.
-	if err := screen(p.Store.Pins(ctx, key)); err != nil || !s.changed {
-		return shown, waiting, err
+	s, err := screen(subject, offer, stored)
+	if err == nil && s.changed { // nearly always nothing has, and nothing need be written
+		err = p.Store.WriteInTurn(ctx, func(tx *store.Tx) error {
+			latest, err := tx.Pins(key)
+			if err == nil && !bytes.Equal(latest, stored) { // someone else has written meanwhile
+				s, err = screen(subject, offer, latest)
+			}
+			if err != nil {
+				return err
+			}
+			return errors.Join(p.record(tx, s, "accept", s.accepted), p.record(tx, s, "hold", s.held), save(tx, key, s.sheet))
+		})
 	}
-	err = p.Store.WriteInTurn(ctx, func(tx *store.Tx) error {
-		if err := screen(tx.Pins(key)); err != nil { // someone else may have written meanwhile
-			return err
-		}
-		return errors.Join(p.record(tx, s, "accept", s.accepted), p.record(tx, s, "hold", s.held), save(tx, key, s.sheet))
-	})
-	return shown, waiting, err
+	if err != nil {
+		return shown, 0, err
+	}
+	return s.shown, s.waiting(), nil
 }
 
 // maxRecords bounds a server's records in an hour, since it may change without end.
@@ -110,20 +104,4 @@ func (p *Pins) record(tx *store.Tx, s *screening, decision string, changed []str
 func summary(keys []string) string {
 	slices.Sort(keys)
 	return strings.TrimSpace(strings.ReplaceAll(strings.Join(keys, ", "), " ,", ","))
-}
-
-func decode(stored []byte, err error) (*sheet, error) {
-	s := &sheet{Seen: map[string]bool{}, Pins: map[string]*pin{}}
-	if err != nil || stored == nil {
-		return s, err
-	}
-	return s, json.Unmarshal(stored, s, wire.AsSent)
-}
-
-func save(tx *store.Tx, key store.PinsKey, s *sheet) error {
-	encoded, err := json.Marshal(s, wire.AsSent)
-	if err != nil {
-		return err
-	}
-	return tx.SavePins(key, s.waiting(), encoded)
 }

@@ -27,8 +27,20 @@ type screening struct {
 	*sheet
 	Subject
 
+	shown          catalog.Offer // as clients may see it
 	changed        bool
 	accepted, held []string // the news, by key
+}
+
+// screen compares an offer with a stored sheet.
+func screen(subject Subject, offer catalog.Offer, stored []byte) (*screening, error) {
+	pins, err := decode(stored)
+	if err != nil {
+		return nil, err
+	}
+	s := &screening{sheet: pins, Subject: subject}
+	s.shown = s.run(offer)
+	return s, nil
 }
 
 // run returns the offer as clients may see it.
@@ -100,7 +112,8 @@ func (s *screening) judge(kind, name string, definition wire.Value) wire.Value {
 		return definition
 	}
 	if isNew {
-		p.Waiting, s.held = slices.Insert(p.Waiting, 0, v), append(s.held, key)
+		p.Waiting = slices.Insert(p.Waiting, 0, v)
+		s.held = append(s.held, key)
 	}
 	if standing := p.standing(s.Caller); standing != nil {
 		standing.inUse = true

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpgateway/mcp-gateway/internal/store"
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
@@ -120,4 +122,21 @@ func (s *sheet) waiting() (n int) {
 		n += len(p.Waiting)
 	}
 	return n
+}
+
+// decode reads a stored sheet. Nil is an empty one.
+func decode(stored []byte) (*sheet, error) {
+	s := &sheet{Seen: map[string]bool{}, Pins: map[string]*pin{}}
+	if stored == nil {
+		return s, nil
+	}
+	return s, json.Unmarshal(stored, s, wire.AsSent)
+}
+
+func save(tx *store.Tx, key store.PinsKey, s *sheet) error {
+	encoded, err := json.Marshal(s, wire.AsSent)
+	if err != nil {
+		return err
+	}
+	return tx.SavePins(key, s.waiting(), encoded)
 }
