@@ -88,6 +88,11 @@ func (out *responder) respond(x *exchange, status int, m *wire.Message) {
 		status, m = Overloaded(out.w.Header(), err), &wire.Message{ID: x.id, Error: overloadError(err)}
 		out.mu.Unlock()
 	}
+	if m != nil && m.Result.Size() >= longList {
+		if kind, isList := wire.ListedBy(x.Method); isList && out.finishLongList(m, wire.Kinds[kind].Field) {
+			return
+		}
+	}
 	out.finish(status, m)
 }
 
