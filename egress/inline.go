@@ -10,49 +10,10 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 )
-
-// maxInlineBody fits a socket's buffer, so writing it cannot wait on a server
-// that answers without reading.
-const maxInlineBody = 32 << 10
-
-// suitsInline reports whether a request is a small POST over plain HTTP.
-//
-// An http.Transport hands each request to one goroutine and takes the response
-// from another, which for such a request is a fifth of what a whole proxy spends.
-// It needs none of what they are for: no HTTP/2, no writing while reading, and
-// no retry. So it is made on the caller's goroutine, by net/http's own
-// Request.Write and ReadResponse.
-func suitsInline(req *http.Request) bool {
-	return canProbe && req.URL.Scheme == "http" && req.Method == http.MethodPost &&
-		req.ContentLength > 0 && req.ContentLength <= maxInlineBody && !req.Close &&
-		req.Header["Expect"] == nil && req.Header["Upgrade"] == nil && req.Header["Connection"] == nil &&
-		len(req.Trailer)+len(req.TransferEncoding) == 0 && headersAreSound(req.Header)
-}
-
-// headersAreSound leaves a malformed header to the Transport, which refuses it.
-func headersAreSound(h http.Header) bool {
-	for name, values := range h {
-		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || isDelimiter(r) }) {
-			return false
-		}
-		for _, value := range values {
-			if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r == 0x7f }) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// isDelimiter reports whether r is one of those in RFC 9110 §5.6.2.
-func isDelimiter(r rune) bool {
-	return r != '-' && (r|0x20 < 'a' || r|0x20 > 'z') && strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-}
 
 // An inlineConn is an HTTP/1.1 connection that has no goroutine.
 type inlineConn struct {
@@ -80,9 +41,11 @@ func (p *pool) dialInline(ctx context.Context, req *http.Request) (*inlineConn, 
 	return c, nil
 }
 
+// roundTripInline makes a request that suitsInline.
 func (p *pool) roundTripInline(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	if trace := httptrace.ContextClientTrace(ctx); trace != nil && trace.GetConn != nil {
+	trace := httptrace.ContextClientTrace(ctx)
+	if trace != nil && trace.GetConn != nil {
 		trace.GetConn(req.URL.Host)
 	}
 	for {
@@ -92,7 +55,7 @@ func (p *pool) roundTripInline(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		body := &inlineBody{ctx: ctx, conn: c, idle: &p.idle, unwatch: afterFunc(ctx, c.hangUp)}
-		sent, err := c.send(req)
+		sent, err := c.send(req, trace)
 		if !sent {
 			body.finish(false)
 			continue
@@ -133,13 +96,13 @@ func (p *pool) connInline(ctx context.Context, req *http.Request) (*inlineConn, 
 // send writes the request and waits until there is something to read. Nothing
 // reads an idle connection, so this is where a server's having closed one is
 // noticed; the request is then untouched, and sent is false.
-func (c *inlineConn) send(req *http.Request) (sent bool, err error) {
+func (c *inlineConn) send(req *http.Request, trace *httptrace.ClientTrace) (sent bool, err error) {
 	// The probe also arms the wait, which a first read would otherwise have to.
 	waitErr := c.socket.Read(func(fd uintptr) (done bool) {
 		if sent || c.reused && !isQuiet(fd) {
 			return true
 		}
-		if trace := httptrace.ContextClientTrace(req.Context()); trace != nil && trace.GotConn != nil {
+		if trace != nil && trace.GotConn != nil {
 			trace.GotConn(httptrace.GotConnInfo{Conn: c.Conn, Reused: c.reused})
 		}
 		sent, err = true, c.write(req)
@@ -148,15 +111,16 @@ func (c *inlineConn) send(req *http.Request) (sent bool, err error) {
 	return sent, cmp.Or(err, waitErr)
 }
 
-// requestWriters hold a whole request, so that it leaves in one piece.
-var requestWriters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, maxInlineBody+4<<10) }}
+// requestBuffers hold a whole request, so that it leaves in one piece.
+var requestBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (c *inlineConn) write(req *http.Request) error {
-	out := requestWriters.Get().(*bufio.Writer)
-	defer requestWriters.Put(out)
-	defer out.Reset(nil)
-	out.Reset(c.Conn)
-	return cmp.Or(req.Write(out), out.Flush())
+func (c *inlineConn) write(req *http.Request) (err error) {
+	buf := requestBuffers.Get().(*[]byte)
+	defer requestBuffers.Put(buf)
+	if *buf, err = appendRequest((*buf)[:0], req); err == nil {
+		_, err = c.Write(*buf)
+	}
+	return err
 }
 
 func (c *inlineConn) receive(req *http.Request) (*http.Response, error) {

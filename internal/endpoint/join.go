@@ -14,7 +14,7 @@ const serverBufferSize = 4 << 10
 // net/http sends the first 4 KiB of a long response by themselves, and on a tool
 // list that extra trip through the network stack is a fifth of the whole cost.
 type joiningConn struct {
-	*net.TCPConn
+	lazyConn
 	join bool // the next write is the start of a response that needs another
 	held *[serverBufferSize]byte
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // Tune prepares a server, which has its handler, and its listener. It bounds
-// the connections that no workspace pays for, and joins writes.
+// the connections that no workspace pays for, joins writes, and puts off reads.
 func Tune(server *http.Server, listener net.Listener) net.Listener {
 	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
 		return context.WithValue(ctx, connKey{}, beneath(c))
@@ -73,7 +73,7 @@ func beneath(c net.Conn) *conn {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.TCPConn.Read(p)
+	n, err := c.lazyConn.Read(p)
 	c.owe(n)
 	return n, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/internal/budget"
+	"github.com/mcpgateway/mcp-gateway/internal/scope"
 )
 
 const (
@@ -25,6 +26,7 @@ const (
 // newest instead would let a few thousand silent ones lock everybody out.
 type lobby struct {
 	net.Listener
+	delays scope.Delays // of its connections
 
 	mu               sync.Mutex
 	strangers, heavy list.List // of *conn, oldest first
@@ -37,7 +39,8 @@ func (l *lobby) Accept() (net.Conn, error) {
 		return accepted, err
 	}
 	giveUpOnStalls(tcp)
-	c := &conn{joiningConn: joiningConn{TCPConn: tcp}, lobby: l}
+	c := &conn{lobby: l}
+	c.TCPConn, c.delays, c.wake = tcp, &l.delays, make(chan struct{}, 1)
 	for !l.seat(c) {
 		time.Sleep(10 * time.Millisecond) // the rest of the crowd waits in the kernel's queue
 	}

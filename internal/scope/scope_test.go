@@ -40,3 +40,21 @@ func TestAnEndReachesEveryFollowerWithItsCause(t *testing.T) {
 		}
 	})
 }
+
+func TestAScopeThatNobodyWaitedOnKeepsItsOwnFirstCause(t *testing.T) {
+	type key struct{}
+	parent, cancel := context.WithCancelCause(context.WithValue(t.Context(), key{}, "value"))
+	cancel(errors.New("the parent's"))
+	var s scope.Scope
+	s.Init(parent)
+	if context.Cause(&s) != nil || s.Value(key{}) != "value" {
+		t.Errorf("it began with the cause %v and the value %v", context.Cause(&s), s.Value(key{}))
+	}
+	first := errors.New("the first")
+	s.Cancel(first)
+	s.Cancel(errors.New("the second"))
+	if got := context.Cause(&s); !errors.Is(got, first) || !errors.Is(s.Err(), context.Canceled) || s.Value(key{}) != "value" {
+		t.Errorf("it ended with %v, the cause %v and the value %v", s.Err(), got, s.Value(key{}))
+	}
+	<-s.Done()
+}
