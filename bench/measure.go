@@ -65,13 +65,16 @@ func (f *forwarder) spent(work func() error) (float64, error) {
 	before, beforeErr := cpuTime(f.process.Pid)
 	err := work()
 	after, afterErr := cpuTime(f.process.Pid)
+	f.counted = after
 	return micros(after - before), cmp.Or(err, beforeErr, afterErr)
 }
 
-// cost runs the clients for a round, and returns the CPU time per request.
+// cost runs the clients for a round, and returns the CPU time per request. It
+// counts from the end of the turn before, since work may be left for a pause.
 func (f *forwarder) cost() (float64, error) {
 	var requests atomic.Int64
-	total, err := f.spent(func() error {
+	before := f.counted
+	_, err := f.spent(func() error {
 		var all sync.WaitGroup
 		errs, end := make([]error, len(f.clients)), time.Now().Add(*duration)
 		for i, request := range f.clients {
@@ -85,7 +88,7 @@ func (f *forwarder) cost() (float64, error) {
 		return cmp.Or(errs...)
 	})
 	f.requests = int(requests.Load())
-	return total / float64(f.requests), err
+	return micros(f.counted-before) / float64(f.requests), err
 }
 
 // latency runs one client for a round, and returns its median wait in microseconds.

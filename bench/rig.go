@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // A rig is what the rows share.
@@ -64,7 +65,8 @@ type forwarder struct {
 	stop    func()
 
 	clients  []client
-	requests int // in its latest turn
+	requests int           // in its latest turn
+	counted  time.Duration // its CPU time at the end of that
 }
 
 // start runs a command on the forwarder's core, until the row ends.
