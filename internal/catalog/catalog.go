@@ -26,8 +26,8 @@ type route struct {
 // routes yields those of the tools and prompts. Resources route by their namespace.
 func (l *Listing) routes(yield func(route) bool) {
 	for _, kind := range []wire.Kind{wire.Tools, wire.Prompts} {
-		for name := range l.kinds[kind].exposed {
-			if !yield(route{kind, name}) {
+		for _, item := range l.kinds[kind].exposed.items {
+			if !yield(route{kind, item.Exposed}) {
 				return
 			}
 		}

@@ -5,7 +5,6 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -75,21 +74,6 @@ type Listing struct {
 	index     atomic.Pointer[[]sieve] // to search in
 }
 
-// An itemSet is a listing's items of one kind.
-type itemSet struct {
-	items           []*Item          // those that are listed
-	byName, exposed map[string]*Item // all of them
-	digest          uint64
-}
-
-func (k *itemSet) list(item *Item) {
-	k.items = append(k.items, item)
-	// A sum, since some servers list in another order each time.
-	k.digest += maphash.Bytes(digestSeed, item.definition)
-}
-
-var digestSeed = maphash.MakeSeed()
-
 // Build makes the listing of an offer.
 func Build(server string, offer Offer) *Listing {
 	l := &Listing{Server: server, Info: offer.Info, Warnings: slices.Clone(offer.Warnings)}
@@ -100,7 +84,7 @@ func Build(server string, offer Offer) *Listing {
 	}
 	for i, definitions := range offer.Lists {
 		kind, k := wire.Kind(i), &l.kinds[i]
-		k.byName, k.exposed = map[string]*Item{}, map[string]*Item{}
+		var usable []*Item
 		table := toolname.Table{Scheme: names}
 		for _, definition := range definitions {
 			quoted := wire.Members(definition).Get(wire.Kinds[kind].Key)
@@ -110,11 +94,12 @@ func Build(server string, offer Offer) *Listing {
 				l.warn(item, "is withheld from its "+wire.Kinds[kind].Field, err)
 				continue
 			}
-			k.byName[item.Name], k.exposed[item.Exposed] = item, item
+			usable = append(usable, item)
 			if item.Hold != Withheld {
 				k.list(item)
 			}
 		}
+		k.byName, k.exposed = newIndex(usable, ownName), newIndex(usable, exposedName)
 	}
 	return l
 }
@@ -202,9 +187,9 @@ func (item *Item) Definition() wire.Value { return item.definition }
 // Find returns an item by its exposed name or else its own, or nil.
 func (l *Listing) Find(kind wire.Kind, name string, exposed bool) *Item {
 	if exposed {
-		return l.kinds[kind].exposed[name]
+		return l.kinds[kind].exposed.find(name)
 	}
-	return l.kinds[kind].byName[name]
+	return l.kinds[kind].byName.find(name)
 }
 
 // Changes returns the kinds in which two listings differ. Nil lists nothing.

@@ -36,18 +36,21 @@ func (s *Server) build(offer catalog.Offer, caller string) (l *catalog.Listing, 
 	return l, err == nil
 }
 
+// clean takes the excluded tools and the echoed credentials out of an offer.
 func (s *Server) clean(offer catalog.Offer) catalog.Offer {
+	// Not s.credentials, which would then keep its tables though the server is never called.
+	credentials := inspect.NewMasker(s.config.Credentials)
 	for kind, definitions := range offer.Lists {
 		cleaned := make([]json.RawMessage, 0, len(definitions))
 		for _, definition := range definitions {
 			if wire.Kind(kind) != wire.Tools || s.config.Offers(wire.Members(definition).Text("name")) {
-				cleaned = append(cleaned, s.credentials.Value(s.tokens().Value(definition)))
+				cleaned = append(cleaned, credentials.Value(s.tokens().Value(definition)))
 			}
 		}
 		offer.Lists[kind] = cleaned
 	}
 	info := &offer.Info
-	for _, m := range []*inspect.Masker{s.credentials, s.tokens()} {
+	for _, m := range []*inspect.Masker{credentials, s.tokens()} {
 		info.Instructions, info.Server, info.Capabilities = m.Text(info.Instructions), m.Value(info.Server), m.Value(info.Capabilities)
 	}
 	return offer
