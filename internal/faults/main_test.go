@@ -114,10 +114,10 @@ func (s socket) response() (int, http.Header, JSON) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	var body []byte
-	if resp.Header.Get("Content-Type") != "text/event-stream" {
-		body, _ = io.ReadAll(resp.Body)
+	if resp.Header.Get("Content-Type") == "text/event-stream" {
+		return resp.StatusCode, resp.Header, ""
 	}
+	body, _ := io.ReadAll(resp.Body)
 	if resp.Close {
 		s.Close()
 	}
