@@ -22,15 +22,20 @@ const maxInvisibleRun = 3
 var flags = strings.NewReplacer(flag("gbeng"), " ", flag("gbsct"), " ", flag("gbwls"), " ")
 
 func flag(region string) string {
-	return "\U0001f3f4" + strings.Map(func(r rune) rune { return 0xe0000 + r }, region+"\x7f")
+	return blackFlag + strings.Map(func(r rune) rune { return 0xe0000 + r }, region+"\x7f")
 }
+
+const blackFlag = "\U0001f3f4"
 
 // In reports whether text has Unicode tags, bidirectional controls, terminal
 // escapes, or a long run of other invisible characters. It lets pass what emoji
 // and ordinary writing need.
 func In(text string) bool {
+	if strings.Contains(text, blackFlag) { // since replacing always copies
+		text = flags.Replace(text)
+	}
 	run, previous, marked := 0, ' ', false
-	for _, r := range flags.Replace(text) {
+	for _, r := range text {
 		switch {
 		case r >= ' ' && r < 0x7f, r == '\t', r == '\n', r == '\r':
 			run = 0
