@@ -85,7 +85,12 @@ func skipBlocks(data []byte, i int) int {
 		if controls || quotes&^escapes != 0 {
 			break
 		}
-		for rest := escapes &^ (quotes | slashes); rest != 0; rest &= rest - 1 {
+		// How many other escapes there are cannot be predicted, but it is seldom more
+		// than two. So the first and the last are checked without asking if they exist.
+		rest := escapes &^ (quotes | slashes)
+		first, last := bits.TrailingZeros64(rest|1<<63)&63, (bits.Len64(rest|1)-1)&63
+		rest &^= bit(shortEscape[block[first]])<<first | bit(shortEscape[block[last]])<<last
+		for ; rest != 0; rest &= rest - 1 {
 			if at := bits.TrailingZeros64(rest) & 63; !shortEscape[block[at]] && !isUnicodeEscape(block[at:]) {
 				return i - int(open)
 			}
@@ -123,6 +128,13 @@ func classify(block *[64]byte) (quotes, slashes uint64, controls bool) {
 	add(binary.LittleEndian.Uint64(block[8:]))
 	add(binary.LittleEndian.Uint64(block[0:]))
 	return ^quotes, ^slashes, printable != highs
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func isUnicodeEscape(b []byte) bool {
