@@ -15,7 +15,7 @@ const (
 
 	// A group waits for the callers that it expects, if they are a crowd.
 	crowd         = 4
-	lingerPerCall = 300 * time.Microsecond
+	lingerPerCall = 500 * time.Microsecond
 	maxLinger     = 4 * time.Millisecond
 
 	// The journal is folded when it is heavy, or else when there is time.

@@ -62,7 +62,7 @@ func newFilter(spellings, credentials []string) *filter {
 	}
 	slices.Sort(f.hashes)
 	f.hashes = slices.Clone(slices.Compact(f.hashes))
-	f.bloom = make([]uint64, 1<<bits.Len(uint(len(f.hashes)/4)))
+	f.bloom = make([]uint64, 1<<bits.Len(uint(len(f.hashes)/2)))
 	for _, h := range f.hashes {
 		f.bloom[int(h>>12)&(len(f.bloom)-1)] |= twoBits(h)
 	}
