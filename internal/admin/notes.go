@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/policy"
 )
 
@@ -15,15 +14,15 @@ const maxNoted = 200
 // notesOn points out what matches nothing at present. It may be meant for later,
 // so it is saved; but a mistyped deny would otherwise let calls through unnoticed.
 func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
-	var servers, groups, callers []string
+	var servers, groups []string
 	for _, server := range s.Gateway.Fleet.Servers() {
 		servers = append(servers, server.Name)
 	}
-	for name, m := range s.Definition().Members() {
-		groups, callers = append(groups, m.Groups...), append(callers, name)
+	for _, m := range s.Definition().Members() {
+		groups = append(groups, m.Groups...)
 	}
 	for _, k := range s.Keys() {
-		groups, callers = append(groups, k.Groups...), append(callers, k.Name)
+		groups = append(groups, k.Groups...)
 	}
 	slices.Sort(groups)
 	groups = slices.Compact(groups)
@@ -44,8 +43,6 @@ func (s *Scope) notesOn(rules []policy.Rule) (notes []string) {
 		}
 		note("servers", rule.Servers, among(servers))
 		note("groups", rule.Groups, among(groups))
-		// Any other caller may yet sign in, but an address arrives in lower case.
-		note("callers", rule.Callers, func(glob string) bool { return identity.MemberName(glob) == glob || among(callers)(glob) })
 		note("tools", rule.Tools, func(glob string) bool {
 			return s.anyTool(policy.Toolset{Selector: policy.Selector{Servers: rule.Servers, Tools: []string{glob}}})
 		})

@@ -85,7 +85,6 @@ func TestAMembersAddressIsInLowerCase(t *testing.T) {
 	g := gatewaytest.Start(t, "mcpServers: {}")
 	expect(t, 1, `write "ann@example.com"`, "members", "set", "Ann@Example.com", "--data", g.Data)
 	expect(t, 1, `write "ann@example.com"`, serveArgs(t, "--config", write(t, "c.yaml", "members: {Ann@Example.com: {role: member}}"))...)
-	expect(t, 0, `"Ann@*" in its callers matches nothing`, "policy", "add", "r", "deny", "--callers", "Ann@*", "--data", g.Data)
 	expect(t, 0, "Ann", "members", "set", "Ann", "--data", g.Data)
 }
 

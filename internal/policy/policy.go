@@ -6,6 +6,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -84,6 +85,10 @@ func (p *Policy) For(s Subject) *Access {
 
 func (r *rule) concerns(who *identity) bool {
 	inGroup := func(group string) bool { return matchAny(r.Groups, group) }
-	return (len(r.Callers) == 0 || matchAny(r.Callers, who.Name) || slices.Contains(r.Callers, who.Key)) &&
+	// People type an e-mail address in any case, and a member's is in lower case.
+	isCaller := func(glob string) bool {
+		return Match(glob, who.Name) || strings.Contains(who.Name, "@") && Match(strings.ToLower(glob), who.Name)
+	}
+	return (len(r.Callers) == 0 || slices.ContainsFunc(r.Callers, isCaller) || slices.Contains(r.Callers, who.Key)) &&
 		(len(r.Groups) == 0 || slices.ContainsFunc(who.Groups, inGroup))
 }

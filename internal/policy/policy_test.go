@@ -256,3 +256,20 @@ func TestExplainShowsEachRuleUpToTheDecision(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAMembersAddressMatchesHoweverARuleSpellsIt(t *testing.T) {
+	for _, c := range []struct {
+		glob, name string
+		want       Action
+	}{
+		{"Ann@Example.com", "ann@example.com", Deny},
+		{"*@EXAMPLE.com", "ann@example.com", Deny},
+		{"Bob@Example.com", "ann@example.com", Allow},
+		{"Ann", "ann", Allow},
+	} {
+		rules := parse(t, fmt.Sprintf(`{"callers":[%q],"action":"deny"},{"action":"allow"}`, c.glob))
+		if got := New(rules, nil).For(Subject{Name: c.name}).Decide(refund, nil).Action; got != c.want {
+			t.Errorf("a deny for %s gives %s %s, want %s", c.glob, c.name, got, c.want)
+		}
+	}
+}
