@@ -89,7 +89,13 @@ func (w *follower) catchUp(ctx context.Context, v *view) error {
 		}
 		if e.id == 0 { // pruned
 			delete(w.running, id)
-		} else if err := w.show(v.record(e)); err != nil {
+			continue
+		}
+		r, err := v.record(e)
+		if err != nil {
+			return err
+		}
+		if err := w.show(r); err != nil {
 			return err
 		}
 	}

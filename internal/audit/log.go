@@ -8,6 +8,7 @@
 package audit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -134,9 +135,9 @@ func (r *Record) ending() []byte {
 }
 
 // alive says of each writer whether it is alive.
-func (l *Log) alive() map[string]bool {
+func (l *Log) alive(ctx context.Context) (map[string]bool, error) {
 	if l.writers == nil {
-		return map[string]bool{l.name: true}
+		return map[string]bool{l.name: true}, nil
 	}
-	return l.writers.Alive()
+	return l.writers.Alive(ctx)
 }

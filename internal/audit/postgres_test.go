@@ -77,3 +77,14 @@ func TestTheLogRecoversFromARestartOfPostgreSQL(t *testing.T) {
 	must(t, fold(t.Context(), l.tables))
 	expect(t, other, Filter{}, "ends:ok runs:running meanwhile:refused after:running ")
 }
+
+func TestARunningCallIsNotCalledLostWhenItsWriterCannotBeLookedUp(t *testing.T) {
+	at := storetest.Postgres(t)
+	writer, reader := open(t, at), open(t, at)
+	begin(t, writer, Record{Tool: "running"})
+	storetest.Exec(t, at, `ALTER TABLE audit_writers RENAME TO hidden`)
+	defer storetest.Exec(t, at, `ALTER TABLE hidden RENAME TO audit_writers`)
+	if _, err := reader.view(t.Context(), ""); err == nil {
+		t.Error("the log was read without knowing which writers are alive")
+	}
+}

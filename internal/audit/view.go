@@ -16,7 +16,7 @@ type view struct {
 	*tail
 	// A writer counts as alive if it was so before the journal was read, or after.
 	aliveBefore map[string]bool
-	aliveAfter  func() map[string]bool
+	aliveAfter  func() (map[string]bool, error)
 	block       []entry // the last one read
 }
 
@@ -28,7 +28,10 @@ type scan struct {
 }
 
 func (l *Log) view(ctx context.Context, workspace string) (*view, error) {
-	alive := l.alive()
+	alive, err := l.alive(ctx)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := l.tables.Journal(ctx)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,7 @@ func (l *Log) view(ctx context.Context, workspace string) (*view, error) {
 	}
 	return &view{
 		log: l, workspace: workspace, folded: j.folded, lastID: j.lastID, tail: j.tail(workspace),
-		aliveBefore: alive, aliveAfter: sync.OnceValue(l.alive),
+		aliveBefore: alive, aliveAfter: sync.OnceValues(func() (map[string]bool, error) { return l.alive(ctx) }),
 	}, nil
 }
 
@@ -59,7 +62,12 @@ func (v *view) scan(ctx context.Context, s scan) iter.Seq2[*Record, error] {
 			if _, has := e.indexed(); e.id == 0 || !want.within(&has) {
 				continue
 			}
-			if r := v.record(e); s.matchesTimeAndOutcome(r) && !yield(r, nil) {
+			r, err := v.record(e)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if s.matchesTimeAndOutcome(r) && !yield(r, nil) {
 				return
 			}
 		}
@@ -92,17 +100,23 @@ func (v *view) entry(ctx context.Context, id int64) (entry, error) {
 	return e, nil
 }
 
-func (v *view) record(e entry) *Record {
+func (v *view) record(e entry) (*Record, error) {
 	r, sealed := e.decode()
 	r.Workspace, r.Arguments = v.workspace, v.log.unseal(v.workspace, sealed)
 	if writer := r.Detail; r.Outcome == Running {
 		r.Detail = ""
-		if !v.aliveBefore[writer] && !v.aliveAfter()[writer] {
-			r.Outcome = Unknown
+		if !v.aliveBefore[writer] {
+			alive, err := v.aliveAfter()
+			if err != nil {
+				return nil, err
+			}
+			if !alive[writer] {
+				r.Outcome = Unknown
+			}
 		}
 	}
 	if r.Outcome == Unknown && r.Detail == "" {
 		r.Detail = "outcome unknown"
 	}
-	return r
+	return r, nil
 }

@@ -39,7 +39,11 @@ func (a *Audit) JoinWriters() (*Writers, error) {
 		return nil, err
 	}
 	defer joining.Close()
-	for name, alive := range w.Alive() {
+	known, err := w.Alive(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	for name, alive := range known {
 		if !alive {
 			os.Remove(filepath.Join(w.dir, name))
 		}
@@ -49,23 +53,23 @@ func (a *Audit) JoinWriters() (*Writers, error) {
 }
 
 // Alive says of each writer whether it is alive. One that is absent is not.
-func (w *Writers) Alive() map[string]bool {
+func (w *Writers) Alive(ctx context.Context) (map[string]bool, error) {
 	alive := map[string]bool{}
 	if w.shared != nil {
-		names, _ := all(context.Background(), w.shared.store.readers, scanColumn[string], `SELECT name FROM audit_writers WHERE `+connected)
+		names, err := all(ctx, w.shared.store.readers, scanColumn[string], `SELECT name FROM audit_writers WHERE `+connected)
 		for _, name := range append(names, w.shared.Writer) {
 			alive[name] = true
 		}
-		return alive
+		return alive, err
 	}
-	files, _ := os.ReadDir(w.dir)
+	files, err := os.ReadDir(w.dir)
 	for _, file := range files {
 		probe := flock.New(filepath.Join(w.dir, file.Name()), flock.SetFlag(os.O_RDONLY))
 		free, err := probe.TryRLock()
 		alive[file.Name()] = !free && !errors.Is(err, fs.ErrNotExist)
 		probe.Close()
 	}
-	return alive
+	return alive, err
 }
 
 // Leave ends this writer's life.
