@@ -90,9 +90,10 @@ func (c *connection) initialize() (string, error) {
 	return headers, err
 }
 
-func httpClients(s scenario, f *forwarder) (clients []client, err error) {
+// httpClients send their requests to f. Legacy ones open their sessions at home.
+func httpClients(s scenario, home, f *forwarder) (clients []client, err error) {
 	for n := range s.clients {
-		c, err := f.dial()
+		c, err := home.dial()
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +105,11 @@ func httpClients(s scenario, f *forwarder) (clients []client, err error) {
 			}
 		} else if subject != "" {
 			headers += "Mcp-Name: " + subject + "\r\n"
+		}
+		if f != home {
+			if c, err = f.dial(); err != nil {
+				return nil, err
+			}
 		}
 		request := c.encode(headers, message)
 		clients = append(clients, func() error {

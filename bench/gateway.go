@@ -40,9 +40,28 @@ func shipped(r *rig, s scenario) (*forwarder, error) {
 	return r.startGateway(s, r.entry("bench", s.server), "")
 }
 
-// startGateway runs the gateway as it ships: default settings, a key and 20 rules.
-// Its store is a new SQLite file, unless a database is given.
+// startGateway launches a gateway, and connects the scenario's clients.
 func (r *rig) startGateway(s scenario, servers, database string) (*forwarder, error) {
+	f, err := r.launchGateway(s, servers, database)
+	if err != nil {
+		return nil, err
+	}
+	if isStdio(s.client) {
+		f.clients, err = pipeClients(s, f.stdin, f.stdout)
+		return f, err
+	}
+	if f.door, err = readBanner(f.stdout, true); err == nil && s.client == oauth {
+		err = f.signIn()
+	}
+	if err == nil {
+		f.clients, err = httpClients(s, f, f)
+	}
+	return f, err
+}
+
+// launchGateway runs the gateway as it ships: default settings, a key and 20 rules.
+// Its store is a new SQLite file, unless a database is given.
+func (r *rig) launchGateway(s scenario, servers, database string) (*forwarder, error) {
 	dir, err := os.MkdirTemp(r.dir, "")
 	if err != nil {
 		return nil, err
@@ -65,19 +84,8 @@ func (r *rig) startGateway(s scenario, servers, database string) (*forwarder, er
 		cmd.Args = append(cmd.Args, "--database", database, "--print-keys")
 		cmd.Env = append(cmd.Env, vault.KeyVariable+"="+pgtest.SecretKey)
 	}
-	f, err := r.start(cmd)
-	if err != nil {
-		return nil, err
+	if s.client == traced {
+		cmd.Env = append(cmd.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+r.urlOf(collector))
 	}
-	if isStdio(s.client) {
-		f.clients, err = pipeClients(s, f.stdin, f.stdout)
-		return f, err
-	}
-	if f.door, err = readBanner(f.stdout, true); err == nil && s.client == oauth {
-		err = f.signIn()
-	}
-	if err == nil {
-		f.clients, err = httpClients(s, f)
-	}
-	return f, err
+	return r.start(cmd)
 }

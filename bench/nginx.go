@@ -67,7 +67,7 @@ func nginx(r *rig, s scenario) (*forwarder, error) {
 	f.door = door{free.Addr().String(), anyKey}
 	for range 250 { // it does not say when it listens
 		time.Sleep(20 * time.Millisecond)
-		if f.clients, err = httpClients(s, f); err == nil {
+		if f.clients, err = httpClients(s, f, f); err == nil {
 			break
 		}
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,25 +60,68 @@ func postgresCost(conn *pgx.Conn, gateway *forwarder) probe {
 	}
 }
 
-func onPostgres(r *rig, s scenario) (string, error) {
-	database, err := r.startPostgres()
+// A deployment starts replicas on a database. The first of them has the clients.
+type deployment func(r *rig, s scenario, database string) ([]*forwarder, error)
+
+func oneReplica(r *rig, s scenario, database string) ([]*forwarder, error) {
+	f, err := r.startGateway(s, r.entry("bench", s.server), database)
+	return []*forwarder{f}, err
+}
+
+// twoReplicas sends every request to the one that does not have its session.
+func twoReplicas(r *rig, s scenario, database string) ([]*forwarder, error) {
+	home, err := r.startGateway(scenario{server: s.server}, r.entry("bench", s.server), database)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	conn, err := pgx.Connect(context.Background(), database)
+	front, err := r.launchGateway(s, r.entry("bench", s.server), database)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer conn.Close(context.Background())
-	both, err := r.startAll(s, own(plainProxy), func(r *rig, s scenario) (*forwarder, error) {
-		return r.startGateway(s, r.entry("bench", s.server), database)
-	})
-	if err != nil {
-		return "", err
+	if front.door, err = readBanner(front.stdout, false); err != nil {
+		return nil, err
 	}
-	costs, err := inTurn(both[0].cost, both[1].cost, postgresCost(conn, both[1]))
-	if err != nil {
-		return "", err
+	front.key = home.key
+	front.clients, err = httpClients(s, home, front)
+	return []*forwarder{front, home}, err
+}
+
+// jointCost is the cost of the first replica's turn to them all.
+func jointCost(replicas []*forwarder) probe {
+	return func() (float64, error) {
+		cost, err := replicas[0].cost()
+		for _, f := range replicas[1:] {
+			before := f.counted
+			_, clockErr := f.spent(func() error { return nil })
+			cost, err = cost+micros(f.counted-before)/float64(replicas[0].requests), cmp.Or(err, clockErr)
+		}
+		return cost, err
 	}
-	return fmt.Sprintf("%d | %s | %.1f", s.clients, compared(costs[0], costs[1]), median(costs[2])), nil
+}
+
+func onPostgres(deploy deployment) func(*rig, scenario) (string, error) {
+	return func(r *rig, s scenario) (string, error) {
+		database, err := r.startPostgres()
+		if err != nil {
+			return "", err
+		}
+		conn, err := pgx.Connect(context.Background(), database)
+		if err != nil {
+			return "", err
+		}
+		defer conn.Close(context.Background())
+		proxy, err := own(plainProxy)(r, s)
+		if err != nil {
+			return "", err
+		}
+		replicas, err := deploy(r, s, database)
+		if err != nil {
+			return "", err
+		}
+		costs, err := inTurn(proxy.cost, jointCost(replicas), postgresCost(conn, replicas[0]))
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("%d | %s | %.1f", s.clients, compared(costs[0], costs[1]), median(costs[2])), nil
+	}
 }

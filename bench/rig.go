@@ -102,7 +102,7 @@ func own(name string) starter {
 			return nil, err
 		}
 		if f.door, err = readBanner(f.stdout, false); err == nil {
-			f.clients, err = httpClients(s, f)
+			f.clients, err = httpClients(s, f, f)
 		}
 		return f, err
 	}

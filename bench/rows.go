@@ -28,6 +28,7 @@ var tables = []table{
 		{"TLS and HTTP/2 to the server", 32, call, 64, flat, modern, http2},
 		{"OAuth token from the client", 32, call, 64, flat, oauth, modern},
 		{"OAuth token to the server", 32, call, 64, flat, modern, oauth},
+		{"Tracing every call", 32, call, 64, flat, traced, modern},
 	})},
 	{"Message" + gatewayColumns, each(againstProxy(shipped), []scenario{
 		{"Text, 4 KB", 32, call, 4 * kb, flat, modern, modern},
@@ -46,9 +47,10 @@ var tables = []table{
 		{"Resource, 64 B", 32, read, 64, flat, modern, modern},
 		{"Resource, 256 KB", 8, read, 256 * kb, flat, modern, modern},
 	})},
-	{"Store | Clients | Proxy, µs | Gateway, µs | Ratio | Range | PostgreSQL, µs", each(onPostgres, []scenario{
-		{"PostgreSQL, 64 B", 32, call, 64, flat, modern, modern},
-	})},
+	{"Store | Clients | Proxy, µs | Gateway, µs | Ratio | Range | PostgreSQL, µs", slices.Concat(
+		each(onPostgres(oneReplica), []scenario{{"PostgreSQL, 64 B", 32, call, 64, flat, modern, modern}}),
+		each(onPostgres(twoReplicas), []scenario{{"PostgreSQL, 64 B, relayed", 32, call, 64, flat, legacy, legacy}}),
+	)},
 	{"Package | Clients | Proxy, µs | Package, µs | Ratio | Range | Peak memory, MB", slices.Concat(
 		each(againstProxy(own(guardedProxy)), []scenario{
 			{"`egress`, 64 B", 32, call, 64, flat, modern, modern},

@@ -24,8 +24,10 @@ const (
 	legacy         = "legacy"
 	modernStdio    = "stdio"
 	legacyStdio    = "legacy-stdio"
-	oauth          = "oauth"    // sends or demands an access token
-	streamed       = "streamed" // a server that sends progress before each result
+	oauth          = "oauth"     // sends or demands an access token
+	traced         = "traced"    // a client of a gateway that traces every call
+	collector      = "collector" // takes those traces
+	streamed       = "streamed"  // a server that sends progress before each result
 	legacyStreamed = "legacy-streamed"
 	legacySSE      = "legacy-sse" // a server of the HTTP+SSE transport
 	http2          = "http2"      // a server behind TLS
@@ -40,7 +42,7 @@ func isStreamed(kind string) bool { return strings.HasSuffix(kind, streamed) }
 // blind returns the nearest kind that a proxy can forward.
 func blind(kind string) string {
 	switch kind {
-	case modernStdio, oauth:
+	case modernStdio, oauth, traced:
 		return modern
 	case legacyStdio, legacySSE:
 		return legacy

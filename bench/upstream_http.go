@@ -83,6 +83,8 @@ func (h *host) respond(conn net.Conn, req *http.Request, kind, name string, mess
 	switch {
 	case kind == hanging:
 		return nil
+	case kind == collector:
+		return writeStatus(conn, "200 OK")
 	case kind == oauth && req.Header.Get("Authorization") != "Bearer "+upstreamToken:
 		return writeStatus(conn, "401 Unauthorized\r\nWWW-Authenticate: Bearer")
 	case kind == ".well-known" && name == "oauth-authorization-server":
