@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// maxTakeovers is no limit. A semaphore of that size counts them.
+// maxTakeovers is never reached. Each takeover holds one unit of a semaphore of
+// that size, so acquiring all of it waits until none is left.
 const maxTakeovers = math.MaxInt64
 
 // A takeover writes an HTTP/1.1 event stream that will mostly be idle. Once
@@ -25,8 +26,9 @@ type takeover struct {
 	conn  net.Conn // nil until the first flush
 }
 
-// takeOver prepares the response to be such a stream. From then on gone, and not
-// the request's context, says when the client has left. The stream must be ended.
+// takeOver prepares the response to be such a stream, if its protocol allows. The
+// request's context then no longer ends when the client leaves or stalls; gone is
+// called instead. The handler must call end after its last write.
 func (v *visit) takeOver(gone func()) (end func()) {
 	if _, can := v.w.(http.Hijacker); !can || !v.r.ProtoAtLeast(1, 1) || !v.takeovers.TryAcquire(1) {
 		return func() {}
@@ -51,6 +53,7 @@ func (t *takeover) Write(p []byte) (int, error) {
 		return 0, nil // an empty chunk would end the body
 	}
 	if _, err := fmt.Fprintf(t.conn, "%x\r\n%s\r\n", len(p), p); err != nil { // RFC 9112 §7.1
+		t.hangUp()
 		return 0, err
 	}
 	return len(p), nil
@@ -59,7 +62,7 @@ func (t *takeover) Write(p []byte) (int, error) {
 // Unwrap lets an http.ResponseController set the connection's deadlines.
 func (t *takeover) Unwrap() http.ResponseWriter { return t.ResponseWriter }
 
-// FlushError is for http.ResponseController.
+// FlushError is for http.ResponseController. The first flush takes the connection.
 func (t *takeover) FlushError() error {
 	if t.conn != nil {
 		return nil
@@ -83,9 +86,14 @@ func (t *takeover) FlushError() error {
 // write will tell, as in net/http.
 func (t *takeover) watch() {
 	if _, err := t.conn.Read(make([]byte, 1)); err != nil {
-		t.conn.Close()
-		t.gone()
+		t.hangUp()
 	}
+}
+
+// hangUp gives up on a client that has left or stalled.
+func (t *takeover) hangUp() {
+	t.gone()
+	t.conn.Close()
 }
 
 func (t *takeover) end() {

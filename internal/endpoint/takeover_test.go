@@ -105,3 +105,30 @@ func TestATakenStreamIsAwaitedUntilItsClientLeaves(t *testing.T) {
 		t.Error("the stream outlives its client")
 	}
 }
+
+func TestAFailedKeepAliveEndsATakenStream(t *testing.T) {
+	e := &Endpoint{takeovers: semaphore.NewWeighted(maxTakeovers)}
+	noticed := make(chan bool, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := visit{Endpoint: e, w: w, r: r}
+		ctx, stop := v.until(r.Context(), t.Context())
+		defer stop()
+		defer v.takeOver(stop)()
+		out := &responder{w: v.w, r: r, canStream: true}
+		for !out.over {
+			out.comment()
+			time.Sleep(time.Millisecond)
+		}
+		noticed <- ctx.Err() != nil
+	}))
+	defer server.Close()
+	conn := dialStream(t, server, "HTTP/1.1")
+	for lines, seen := bufio.NewScanner(conn), 0; seen < 2 && lines.Scan(); { // the second comes after the takeover
+		seen += strings.Count(lines.Text(), "keep-alive")
+	}
+	fmt.Fprint(conn, "\r\n") // after which nothing watches for the client to leave
+	conn.Close()
+	if !<-noticed {
+		t.Error("the stream outlives its client")
+	}
+}
