@@ -96,7 +96,7 @@ type joining struct {
 
 // Join is the function Join over all listings. Two firsts of one length must be
 // the same. The array is a second copy of every definition, for each view, so it
-// is kept only until the collector finds it unused.
+// is kept only until the next garbage collection.
 func (s *Snapshot) Join(kind wire.Kind, view View, first wire.Value) wire.Value {
 	key := joining{rendering{kind, view}, len(first)}
 	if kept, ok := s.joined.Load(key); ok {

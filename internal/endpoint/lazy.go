@@ -12,9 +12,9 @@ import (
 // A lazyConn puts off two things that net/http asks for in every request, and
 // that together cost a twentieth of a small call.
 //
-// It sets six read deadlines, of which one or two ever meet a read. And it
-// reads one byte while the handler runs, to notice if the client leaves, only to
-// abort that read a moment later.
+// First, net/http sets six read deadlines, of which one or two ever meet a read.
+// Second, it reads one byte while the handler runs, to notice if the client
+// leaves, only to abort that read a moment later.
 type lazyConn struct {
 	*net.TCPConn
 	delays *scope.Delays
@@ -90,7 +90,8 @@ func (c *lazyConn) dawdle() {
 	c.dawdling = false
 }
 
-// rouse may leave a signal over, which only makes the next read begin on time.
+// rouse ends a dawdle. If that has just ended anyway, the next one is cut short,
+// which does no harm.
 func (c *lazyConn) rouse() {
 	select {
 	case c.wake <- struct{}{}:
