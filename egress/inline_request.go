@@ -34,8 +34,9 @@ func tracesWriting(t *httptrace.ClientTrace) bool {
 	return t != nil && (t.WroteHeaderField != nil || t.WroteHeaders != nil || t.WroteRequest != nil)
 }
 
-// framingHeaders are those that net/http acts on, or writes itself.
-var framingHeaders = []string{"Host", "Content-Length", "Transfer-Encoding", "Trailer", "Connection", "Upgrade", "Expect"}
+// framingHeaders are those that net/http acts on, or writes itself. It also writes
+// Content-Length, but a proxy's requests all have that, so it is just left out.
+var framingHeaders = []string{"Host", "Transfer-Encoding", "Trailer", "Connection", "Upgrade", "Expect"}
 
 func headersArePlain(h http.Header) bool {
 	for name, values := range h {
@@ -89,6 +90,9 @@ func appendRequest(b []byte, req *http.Request) ([]byte, error) {
 		b = append(b, "\r\nUser-Agent: Go-http-client/1.1"...)
 	}
 	for name, values := range req.Header {
+		if name == "Content-Length" {
+			continue
+		}
 		for _, value := range values {
 			b = append(append(append(append(b, "\r\n"...), name...), ": "...), value...)
 		}
