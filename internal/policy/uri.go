@@ -47,14 +47,17 @@ type readings struct {
 
 func read(uri string) *readings {
 	r := new(readings)
-	var spellings []string
-	for _, u := range []string{uri, decode(uri)} {
-		for _, spelling := range []string{u, withoutQuery(u), plainHost(u), plainHost(withoutQuery(u))} {
-			if !slices.Contains(spellings, spelling) {
-				form := normalise(spelling)
-				spellings, r.forms = append(spellings, spelling), append(r.forms, form, form+"/")
+	spellings := []string{uri}
+	for _, change := range []func(string) string{decode, withoutQuery, plainHost} {
+		for _, spelling := range spellings { // those so far
+			if changed := change(spelling); !slices.Contains(spellings, changed) {
+				spellings = append(spellings, changed)
 			}
 		}
+	}
+	for _, spelling := range spellings {
+		form := normalise(spelling)
+		r.forms = append(r.forms, form, form+"/")
 	}
 	for segment := range strings.FieldsFuncSeq(r.forms[0], func(c rune) bool { return strings.ContainsRune("/:;?#=& ", c) }) {
 		r.climbs = r.climbs || segment == ".."
