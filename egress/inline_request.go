@@ -104,7 +104,7 @@ func appendRequest(b []byte, req *http.Request) ([]byte, error) {
 	b = slices.Grow(b, size+1)
 	n, err := io.ReadFull(req.Body, b[head:head+size+1])
 	switch {
-	case err != nil && err != io.EOF && err != io.ErrUnexpectedEOF: //nolint:errorlint // ReadFull's own
+	case err != nil && err != io.EOF && err != io.ErrUnexpectedEOF:
 		return b, err
 	case n != size:
 		return b, fmt.Errorf("the request's body does not have its ContentLength of %d bytes", size)
