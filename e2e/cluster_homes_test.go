@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -202,5 +203,26 @@ func TestTheFirstLinkWorksOnceAtAnyReplica(t *testing.T) {
 		if err != nil || strings.Contains(page.HTML, "has been used") == want {
 			t.Errorf("use %d of the link gave %v, %v", i+1, page, err)
 		}
+	}
+}
+
+// Clients give up on a session whose stream is refused.
+func TestAStreamThatADrainEndedOpensAgainWhileTheDrainLasts(t *testing.T) {
+	t.Parallel()
+	w := startWitness(t)
+	c := startCluster(t, writeConfig(t, map[string]entry{"s": {URL: w.url}}))
+	g := c.as("agent")
+	first, second := c.replicas[0].direct(g), c.replicas[1].direct(g)
+	session := []string{"Mcp-Session-Id", first.open(t, "POST", "", initialize).Header.Get("Mcp-Session-Id")}
+	stream := second.open(t, "GET", "", "", session...)
+
+	go first.send(t.Context(), "hang")
+	mcptest.Eventually(t, "a call will hold the drain up", func() bool { return w.runs("hang") == 1 })
+	if err := c.replicas[0].cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	whole(t, stream)
+	if resp := second.open(t, "GET", "", "", session...); resp.StatusCode != http.StatusOK {
+		t.Errorf("got %s: %s", resp.Status, whole(t, resp))
 	}
 }

@@ -44,7 +44,8 @@ func (v *visit) atHome(m *wire.Message, name string) bool {
 		return true
 	}
 	ctx := v.r.Context()
-	if v.r.Method == http.MethodGet || m.Method == "subscriptions/listen" { // which only a drain ends
+	// Only a drain ends a stream. One that was relayed here is instead sent back, to find its new home.
+	if isStream := v.r.Method == http.MethodGet || m.Method == "subscriptions/listen"; isStream && !cluster.Relayed(v.r) {
 		var stop func()
 		ctx, stop = v.until(ctx, v.open)
 		defer stop()
@@ -99,11 +100,14 @@ func (v *visit) routed(m *wire.Message, here bool, err error) bool {
 		return here
 	}
 	answer := &wire.Message{ID: m.ID, Error: wire.Errorf(wire.CodeInternal, "%v", err)}
-	if errors.Is(err, context.Canceled) { // by a drain, and a stream then ends as it does at home
+	drained := errors.Is(err, context.Canceled)
+	if drained { // a stream then ends as it does at home
 		answer = &wire.Message{ID: m.ID, Result: wire.Object{}.With("resultType", complete).WithMeta(wire.Object{}.With(wire.MetaSubscriptionID, m.ID))}
 		err = errDraining
 	}
 	switch begun := v.w.Header().Get("Content-Type"); {
+	case begun == "" && drained && v.r.Method == http.MethodGet: // a client asks again for an empty stream, but not for a refused one
+		v.newResponder().finish(http.StatusOK, nil)
 	case begun == "" && errors.Is(err, cluster.ErrLost):
 		refuse(v.w, http.StatusBadGateway, m.ID, answer.Error)
 	case begun == "":
