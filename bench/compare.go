@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log"
 	"sync"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 func (r *rig) startAll(s scenario, starters ...starter) (all []*forwarder, err error) {
@@ -30,7 +32,7 @@ func againstProxy(start starter) func(*rig, scenario) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		_, peak, err := resident(both[1].process.Pid)
+		_, peak, err := process.Resident(both[1].process.Pid)
 		return fmt.Sprintf("%d | %s | %.0f", s.clients, cells, peak), err
 	}
 }

@@ -9,16 +9,14 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 	"github.com/mcpgateway/mcp-gateway/internal/browsertest"
 )
 
 // A door is where a forwarder listens, and the key for it.
 type door struct{ address, key string }
 
-var (
-	addressLine = regexp.MustCompile(`at http://(\S+)/mcp`)
-	keyLine     = regexp.MustCompile(`Bearer (\w+)`)
-)
+var keyLine = regexp.MustCompile(`Bearer (\w+)`)
 
 // anyKey makes a proxy's requests as long as the gateway's.
 const anyKey = "mcpg_abcdefghijklmnopqrstuvwxyz"
@@ -26,7 +24,7 @@ const anyKey = "mcpg_abcdefghijklmnopqrstuvwxyz"
 func readBanner(stdout io.Reader, hasKey bool) (door, error) {
 	d := door{key: anyKey}
 	for lines := bufio.NewScanner(stdout); (d.address == "" || hasKey) && lines.Scan(); {
-		if m := addressLine.FindStringSubmatch(lines.Text()); m != nil {
+		if m := process.ServesAt.FindStringSubmatch(lines.Text()); m != nil {
 			d.address = m[1]
 		} else if m := keyLine.FindStringSubmatch(lines.Text()); m != nil {
 			d.key, hasKey = m[1], false

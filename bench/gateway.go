@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
 	"github.com/mcpgateway/mcp-gateway/internal/vault"
 )
@@ -78,8 +78,7 @@ func (r *rig) launchGateway(s scenario, servers, database string) (*forwarder, e
 		args = []string{"stdio"}
 	}
 	cmd := exec.Command(*binary, append(args, "--config", path, "--data", dir)...)
-	// The user's own settings could name a real database or collector.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "MCP_GATEWAY_") || strings.HasPrefix(v, "OTEL_") })
+	cmd.Env = process.Environ()
 	if database != "" {
 		cmd.Args = append(cmd.Args, "--database", database, "--print-keys")
 		cmd.Env = append(cmd.Env, vault.KeyVariable+"="+pgtest.SecretKey)

@@ -11,15 +11,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 var (
@@ -60,9 +60,8 @@ func run() error {
 	}
 	defer os.RemoveAll(dir)
 	if *binary == "" {
-		*binary = filepath.Join(dir, "mcp-gateway")
-		if out, err := exec.Command("go", "build", "-o", *binary, "github.com/mcpgateway/mcp-gateway/cmd/mcp-gateway").CombinedOutput(); err != nil {
-			return fmt.Errorf("build: %w\n%s", err, out)
+		if *binary, err = process.Build(context.Background(), dir); err != nil {
+			return err
 		}
 	}
 	r, err := newRig(dir)

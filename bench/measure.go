@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 // A probe takes one turn, and returns its figure.
@@ -62,10 +64,9 @@ func micros(d time.Duration) float64 { return d.Seconds() * 1e6 }
 func (f *forwarder) spent(work func() error) (float64, error) {
 	watchdog := time.AfterFunc(*duration+time.Minute, func() { _ = f.process.Kill() })
 	defer watchdog.Stop()
-	before, beforeErr := cpuTime(f.process.Pid)
+	before, beforeErr := process.CPUTime(f.process.Pid)
 	err := work()
-	after, afterErr := cpuTime(f.process.Pid)
-	f.counted = after
+	after, afterErr := process.CPUTime(f.process.Pid)
 	return micros(after - before), cmp.Or(err, beforeErr, afterErr)
 }
 
@@ -73,7 +74,6 @@ func (f *forwarder) spent(work func() error) (float64, error) {
 // counts from the end of the turn before, since work may be left for a pause.
 func (f *forwarder) cost() (float64, error) {
 	var requests atomic.Int64
-	before := f.counted
 	_, err := f.spent(func() error {
 		var all sync.WaitGroup
 		errs, end := make([]error, len(f.clients)), time.Now().Add(*duration)
@@ -88,7 +88,16 @@ func (f *forwarder) cost() (float64, error) {
 		return cmp.Or(errs...)
 	})
 	f.requests = int(requests.Load())
-	return micros(f.counted-before) / float64(f.requests), err
+	total, clockErr := f.uncounted()
+	return total / float64(f.requests), cmp.Or(err, clockErr)
+}
+
+// uncounted returns the forwarder's CPU time since it was last asked, in microseconds.
+func (f *forwarder) uncounted() (float64, error) {
+	before := f.counted
+	var err error
+	f.counted, err = process.CPUTime(f.process.Pid)
+	return micros(f.counted - before), err
 }
 
 // latency runs one client for a round, and returns its median wait in microseconds.

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 // memory returns two cells: what is resident now, and the peak.
 func (f *forwarder) memory() (string, error) {
-	now, peak, err := resident(f.process.Pid)
+	now, peak, err := process.Resident(f.process.Pid)
 	return fmt.Sprintf("**%.0f** | %.0f", now, peak), err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 	"github.com/mcpgateway/mcp-gateway/internal/pgtest"
 )
 
@@ -52,7 +53,7 @@ func postgresCost(conn *pgx.Conn, gateway *forwarder) probe {
 		err := conn.QueryRow(context.Background(), "SELECT array_agg(pid) FROM pg_stat_activity").Scan(&pids)
 		var spent time.Duration
 		for _, pid := range pids {
-			if now, err := cpuTime(pid); err == nil { // or it has just ended
+			if now, err := process.CPUTime(pid); err == nil { // or it has just ended
 				spent, last[pid] = spent+now-last[pid], now
 			}
 		}
@@ -91,9 +92,8 @@ func jointCost(replicas []*forwarder) probe {
 	return func() (float64, error) {
 		cost, err := replicas[0].cost()
 		for _, f := range replicas[1:] {
-			before := f.counted
-			_, clockErr := f.spent(func() error { return nil })
-			cost, err = cost+micros(f.counted-before)/float64(replicas[0].requests), cmp.Or(err, clockErr)
+			total, clockErr := f.uncounted()
+			cost, err = cost+total/float64(replicas[0].requests), cmp.Or(err, clockErr)
 		}
 		return cost, err
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 // A rig is what the rows share.
@@ -83,8 +85,7 @@ func (r *rig) start(cmd *exec.Cmd) (*forwarder, error) {
 	running, hangUp := context.WithCancel(context.Background())
 	stop := func() {
 		hangUp()
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait()
+		process.Stop(cmd)
 	}
 	r.cleanups = append(r.cleanups, stop)
 	return &forwarder{process: cmd.Process, stdin: stdin, stdout: stdout, running: running, stop: stop}, nil

@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,24 +57,6 @@ func startOn(core, home int, cmd *exec.Cmd) error {
 		return err
 	}
 	return errors.Join(cmd.Start(), pinThread(0, home))
-}
-
-// cpuTime returns a process's user and system time, as clock_getcpuclockid(3) would.
-func cpuTime(pid int) (time.Duration, error) {
-	var t unix.Timespec
-	err := unix.ClockGettime(int32(^pid<<3|2), &t)
-	return time.Duration(t.Nano()), err
-}
-
-// resident returns the megabytes that a process has resident, and the most that it has had.
-func resident(pid int) (now, peak float64, err error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, 0, err
-	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscanf(rest, "%f kB\nVmRSS: %f", &peak, &now)
-	return now * kb / 1e6, peak * kb / 1e6, err
 }
 
 // allowFiles lets this process and its children have n descriptors each. A Go

@@ -65,7 +65,7 @@ func compareExports(ctx context.Context, both [2]*gateway) error {
 			} else if got.lines < g.records {
 				return fmt.Errorf("the %s export has %d lines for %d records", format, got.lines, g.records)
 			}
-			fmt.Printf("| %s | %d | %.1f | %.2f | %.0f |\n", format, g.records, float64(got.bytes)/1e6, time.Since(began).Seconds(), peak/1e6)
+			fmt.Printf("| %s | %d | %.1f | %.2f | %.0f |\n", format, g.records, float64(got.bytes)/1e6, time.Since(began).Seconds(), peak)
 		}
 	}
 	return nil

@@ -11,10 +11,11 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 )
 
 type size struct{ servers, records int }
@@ -35,10 +36,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	binary := filepath.Join(dir, "mcp-gateway")
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "github.com/mcpgateway/mcp-gateway/cmd/mcp-gateway")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
+	binary, err := process.Build(ctx, dir)
+	if err != nil {
+		return err
 	}
 	var both [2]*gateway
 	for i, size := range sizes {
@@ -71,7 +71,7 @@ func compare(name string, both [2]*gateway, ask func(*gateway, *bytes.Buffer) er
 	for turn := range 2 * (rounds + 1) {
 		// A turn is counted when the next begins, since a running thread's time is not yet on the clock.
 		i, g := turn%2, both[turn%2]
-		now, err := g.cpuTime()
+		now, err := process.CPUTime(g.cmd.Process.Pid)
 		if turn >= 2 {
 			took[i] = append(took[i], now-before[i])
 		}

@@ -3,21 +3,17 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 	"github.com/mcpgateway/mcp-gateway/internal/identity"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
@@ -41,41 +37,21 @@ type gateway struct {
 	url, admin string
 }
 
-var servesAt = regexp.MustCompile(` at (http://\S+)/mcp$`)
-
-func start(ctx context.Context, dir string) (*gateway, error) {
+func start(ctx context.Context, dir string) (g *gateway, err error) {
 	if *binary == "" {
-		*binary = filepath.Join(dir, "mcp-gateway")
-		if out, err := exec.CommandContext(ctx, "go", "build", "-o", *binary, "github.com/mcpgateway/mcp-gateway/cmd/mcp-gateway").CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("build: %w\n%s", err, out)
+		if *binary, err = process.Build(ctx, dir); err != nil {
+			return nil, err
 		}
 	}
-	sample := func(f mcptest.Flavor) string { return httptest.NewServer(f.Handler(mcptest.Sample(f))).URL }
 	self, err := os.Executable()
-	path := filepath.Join(dir, "config.yaml")
-	text := fmt.Appendf(nil, config, sample(mcptest.ModernHTTP), sample(mcptest.LegacyHTTP), sample(mcptest.SSE), flapping(), self)
-	if err = errors.Join(err, os.WriteFile(path, text, 0o600)); err != nil {
-		return nil, err
-	}
-	g := &gateway{admin: identity.NewSecret(), cmd: exec.Command(*binary, "serve", "--config", path, "--data", dir, "--listen", "127.0.0.1:0")}
-	g.cmd.Env = append(os.Environ(), "MCP_GATEWAY_ADMIN_KEY="+g.admin)
-	var complaints strings.Builder
-	g.cmd.Stderr = &complaints
-	out, err := g.cmd.StdoutPipe()
-	if err == nil {
-		err = g.cmd.Start()
-	}
 	if err != nil {
 		return nil, err
 	}
-	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if found := servesAt.FindStringSubmatch(lines.Text()); found != nil {
-			g.url = found[1]
-			return g, nil
-		}
-	}
-	err = g.cmd.Wait()
-	return nil, fmt.Errorf("the gateway did not start: %w\n%s", err, &complaints)
+	sample := func(f mcptest.Flavor) string { return httptest.NewServer(f.Handler(mcptest.Sample(f))).URL }
+	text := fmt.Sprintf(config, sample(mcptest.ModernHTTP), sample(mcptest.LegacyHTTP), sample(mcptest.SSE), flapping(), self)
+	g = &gateway{admin: identity.NewSecret()}
+	g.cmd, g.url, err = process.Serve(ctx, *binary, dir, text, g.admin)
+	return g, err
 }
 
 // flapping returns the URL of a server that drops its connections for two seconds in six.
@@ -87,11 +63,6 @@ func flapping() string {
 		}
 		sample.ServeHTTP(w, r)
 	})).URL
-}
-
-func (g *gateway) stop() {
-	_ = g.cmd.Process.Signal(syscall.SIGTERM)
-	_ = g.cmd.Wait()
 }
 
 // ask makes a request as the administrator.

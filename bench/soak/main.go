@@ -18,6 +18,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpgateway/mcp-gateway/bench/internal/process"
 	"github.com/mcpgateway/mcp-gateway/internal/mcptest"
 )
 
@@ -56,7 +57,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer g.stop()
+	defer process.Stop(g.cmd)
 
 	running, stop := context.WithTimeout(ctx, *duration)
 	defer stop()
