@@ -79,7 +79,7 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	s, err := openStore(ctx, opts)
+	s, err := store.Place{Dir: opts.Data, Database: opts.Database}.Open(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,13 +109,6 @@ func Open(ctx context.Context, opts Options) (*App, *config.Config, error) {
 	}
 	a.metrics = a.newMetrics()
 	return a, cfg, nil
-}
-
-func openStore(ctx context.Context, opts Options) (*store.Store, error) {
-	if opts.Database != "" {
-		return store.OpenPostgres(ctx, opts.Database)
-	}
-	return store.Open(ctx, opts.Data)
 }
 
 // Start starts the servers in the background, and follows the file's edits.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/mcpgateway/mcp-gateway/egress"
@@ -38,9 +37,9 @@ func (a *App) scrape(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *App) hasMetricsToken(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	got, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(a.opts.Edge.MetricsToken))
-	return a.opts.Edge.MetricsToken != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	token, ok := identity.Bearer(r)
+	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(a.opts.Edge.MetricsToken))
+	return a.opts.Edge.MetricsToken != "" && ok && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // serveMetrics answers on the metrics' own address until its listener is closed,

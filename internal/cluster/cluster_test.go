@@ -29,7 +29,7 @@ func start(t *testing.T, serve http.HandlerFunc) *pair {
 	t.Setenv(vault.KeyVariable, pgtest.SecretKey)
 	database, p := pgtest.Start(t).Database(), &pair{errs: make(chan error, 10)}
 	join := func(handler http.Handler) *cluster.Cluster {
-		s, err := store.OpenPostgres(t.Context(), database)
+		s, err := store.Place{Database: database}.Open(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

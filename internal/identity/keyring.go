@@ -151,14 +151,19 @@ func (k *Keyring) Forget(workspace, id string) {
 	}
 }
 
+// Bearer returns a request's bearer token, and false if it has none.
+func Bearer(r *http.Request) (token string, ok bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}
+
 // Authenticate returns the holder of a request's bearer key. If the key does not
 // work here, the error says why, and the caller is nil unless the key is known.
 func (k *Keyring) Authenticate(r *http.Request, role Role) (*Caller, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	secret, ok := Bearer(r)
+	if !ok {
 		return nil, errMissing
 	}
-	secret = strings.TrimSpace(secret)
 	hash := sha256.Sum256([]byte(secret))
 	c := k.HolderOfHash(hash[:])
 	if c == nil && role == Client && k.Tokens != nil {

@@ -37,7 +37,7 @@ func TestADatabaseThatWillNotDoIsRefusedClearlyAndWithoutItsPassword(t *testing.
 			t.Errorf("the password is in %v", err)
 		}
 	}
-	_, err := store.OpenPostgres(t.Context(), good)
+	_, err := store.Place{Database: good}.Open(t.Context())
 	wantError(t, err, vault.KeyVariable)
 	at.MustExist = true
 	_, err = at.Open(t.Context())

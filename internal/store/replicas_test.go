@@ -13,7 +13,7 @@ import (
 
 func replica(t *testing.T) *store.Store {
 	t.Setenv(vault.KeyVariable, pgtest.SecretKey)
-	s, err := store.OpenPostgres(t.Context(), pgtest.Database(t))
+	s, err := store.Place{Database: pgtest.Database(t)}.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -89,11 +89,6 @@ func (p Place) Open(ctx context.Context) (s *Store, err error) {
 // Open opens the SQLite store in dir.
 func Open(ctx context.Context, dir string) (*Store, error) { return Place{Dir: dir}.Open(ctx) }
 
-// OpenPostgres opens the store in a database. The secret key must be in the environment.
-func OpenPostgres(ctx context.Context, url string) (*Store, error) {
-	return Place{Database: url}.Open(ctx)
-}
-
 // A dialect is what differs in setting up the two databases.
 type dialect struct {
 	goose           goose.Dialect
