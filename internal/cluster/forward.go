@@ -7,6 +7,8 @@ import (
 	"maps"
 	"net/http"
 	"time"
+
+	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
 // A replica that serves waits for the relaying one after so many parts or bytes, so
@@ -113,7 +115,7 @@ func passOn(w http.ResponseWriter, m *letter) error {
 		w.WriteHeader(m.Status)
 	}
 	out := http.NewResponseController(w)
-	_ = out.SetWriteDeadline(time.Now().Add(30*time.Second + time.Duration(len(m.body)>>18)*time.Second))
+	_ = out.SetWriteDeadline(wire.WriteDeadline(len(m.body)))
 	if _, err := w.Write(m.body); err != nil || m.Kind == last {
 		return err
 	}

@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
@@ -25,16 +24,7 @@ func (out *responder) finishLongList(m *wire.Message, field string) bool {
 	frame := (&wire.Message{ID: m.ID, Result: m.Result.Without(field).With(field, wire.Value(standIn))}).Encode("", "")
 	defer frame.Release()
 	head := frame.B[:len(frame.B)-len(standIn+tail)]
-
-	h := out.w.Header()
-	h["Content-Type"] = jsonType
-	h.Set("Content-Length", strconv.Itoa(len(head)+len(list)+len(tail)))
-	out.w.WriteHeader(http.StatusOK)
-	for _, part := range [][]byte{head, list, []byte(tail)} {
-		if out.write(part) != nil {
-			break // nobody is left to tell
-		}
-	}
+	out.json(http.StatusOK, head, list, []byte(tail))
 	out.close()
 	return true
 }

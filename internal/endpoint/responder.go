@@ -13,13 +13,8 @@ import (
 	"github.com/mcpgateway/mcp-gateway/internal/wire"
 )
 
-const (
-	// keepAlivePeriod is well within the 60 seconds of silence that front proxies allow.
-	keepAlivePeriod = 15 * time.Second
-	// stallTimeout is how long a client may take over one message, beside a
-	// second for each 256 KiB of it.
-	stallTimeout = 30 * time.Second
-)
+// keepAlivePeriod is well within the 60 seconds of silence that front proxies allow.
+const keepAlivePeriod = 15 * time.Second
 
 // A responder writes the answer to one HTTP request. It sends plain JSON if the
 // response is the first thing to say, and otherwise becomes an event stream.
@@ -109,7 +104,7 @@ func (out *responder) event(data []byte, flush bool) bool {
 func (out *responder) write(data []byte) error {
 	// One small message fits the socket's buffer, and so cannot stall.
 	if out.streaming || len(data) > 4096 {
-		_ = http.NewResponseController(out.w).SetWriteDeadline(time.Now().Add(stallTimeout + time.Duration(len(data)>>18)*time.Second))
+		_ = http.NewResponseController(out.w).SetWriteDeadline(wire.WriteDeadline(len(data)))
 	}
 	_, err := out.w.Write(data)
 	return err
@@ -152,17 +147,26 @@ func (out *responder) finishBatch(answers wire.Value) {
 	out.close()
 }
 
-// json sends a whole body. A failed write has nobody to be reported to.
-func (out *responder) json(status int, body []byte) {
+// json sends a whole body, which may be in parts. A failed write has nobody to be reported to.
+func (out *responder) json(status int, parts ...[]byte) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
 	h := out.w.Header()
-	if h["Content-Type"] = jsonType; len(body) > 1024 { // net/http counts a short one itself
-		h["Content-Length"] = []string{strconv.Itoa(len(body))}
+	h["Content-Type"] = jsonType
+	if size > 1024 { // net/http counts a short one itself
+		h["Content-Length"] = []string{strconv.Itoa(size)}
 	}
 	out.w.WriteHeader(status)
 	if out.r != nil {
-		joinWrites(out.r, len(body))
+		joinWrites(out.r, size)
 	}
-	_ = out.write(body)
+	for _, part := range parts {
+		if out.write(part) != nil {
+			return
+		}
+	}
 }
 
 // close needs out.mu.

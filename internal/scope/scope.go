@@ -79,15 +79,16 @@ func (s *Scope) Value(key any) any {
 // Cancel ends the scope, as a context.CancelCauseFunc does.
 func (s *Scope) Cancel(cause error) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !s.ended.Swap(true) {
 		s.cause = cause
 	}
 	if full := s.full.Load(); full != nil {
 		full.cancel(cause)
 	}
-	s.mu.Unlock()
-	if f := s.release(); f != nil {
-		go f()
+	if s.follower != nil {
+		go s.follower()
+		s.follower = nil
 	}
 }
 

@@ -240,15 +240,6 @@ func Batch(data []byte) (messages []Value) {
 // Encode returns m as one line of JSON between a prefix and a suffix, which
 // are the framing.
 func (m *Message) Encode(prefix, suffix string) *Buffer {
-	buf := m.encode(prefix, suffix)
-	// In valid JSON a line break can only be white space.
-	text := buf.B[len(prefix) : len(buf.B)-len(suffix)]
-	blank(text, '\n')
-	blank(text, '\r')
-	return buf
-}
-
-func (m *Message) encode(prefix, suffix string) *Buffer {
 	buf := NewBuffer(len(prefix) + len(m.ID) + len(m.Method) + m.Params.Size() + m.Result.Size() + m.Meta.Size() + 64)
 	b := append(append(buf.B, prefix...), `{"jsonrpc":"2.0"`...)
 	if m.ID != nil {
@@ -265,6 +256,9 @@ func (m *Message) encode(prefix, suffix string) *Buffer {
 	default:
 		b = m.appendBody(append(b, `,"result":`...), m.Result)
 	}
+	// In valid JSON a line break can only be white space.
+	blank(b[len(prefix):], '\n')
+	blank(b[len(prefix):], '\r')
 	buf.B = append(append(b, '}'), suffix...)
 	return buf
 }
